@@ -1,0 +1,122 @@
+package clout
+
+// Input is the text given for one template input. It is read by the input's declared type.
+type Input struct {
+	Text string `json:"text"`
+	// Verbatim keeps the text of a string input exactly as it is, quotes and spaces included.
+	Verbatim bool `json:"verbatim,omitempty"`
+	// Secret keeps the value, and all that is made from it, out of the Clout, outputs and messages.
+	Secret bool `json:"secret,omitempty"`
+}
+
+// Inputs maps input names to their text.
+type Inputs map[string]Input
+
+// Environment is all that rendering may read besides the template and its inputs.
+// Rendering never changes it. A value that is absent is pending.
+type Environment struct {
+	// Service is the name of the Service being rendered.
+	Service string `json:"service,omitempty"`
+	// Namespace goes on namespaced objects that name none.
+	Namespace string `json:"namespace,omitempty"`
+	// Live holds the objects in the cluster, by node and then by capability.
+	Live map[string]map[string]map[string]any `json:"live,omitempty"`
+	// Attributes holds what substitutes report, by node and then by name, in the text form of an [Output].
+	// A name that is no attribute of the node is ignored.
+	Attributes map[string]map[string]string `json:"attributes,omitempty"`
+	// Artifacts holds what get_artifact gives for published or generated artifacts, by node and then by name.
+	Artifacts map[string]map[string]Input `json:"artifacts,omitempty"`
+	// State is what executions wrote into the Clout.
+	State State `json:"state,omitzero"`
+}
+
+// Plan is what an [Instance] wants in an [Environment]. Plans share memory, so treat one as read-only.
+type Plan struct {
+	// Nodes has every node template, each after those that it depends on.
+	Nodes []Node `json:"nodes"`
+	// Outputs has the outputs that are known. A pending one is absent.
+	Outputs map[string]Output `json:"outputs,omitempty"`
+	// Mapped has the known values of the attributes that substitution_mappings passes up.
+	Mapped map[string]Output `json:"mapped,omitempty"`
+}
+
+// Output is an evaluated value as text: a scalar as it is, anything else as JSON.
+type Output struct {
+	Text string `json:"text"`
+	// Secret says that the value is made from a secret. Text is then "<redacted>".
+	Secret bool `json:"secret,omitempty"`
+}
+
+// Node is one node template, with all that it yields.
+type Node struct {
+	Name string `json:"name"`
+	// Type is the node's own type, as the Clout names it.
+	Type string `json:"type"`
+	// Relationships are the node's resolved requirements.
+	Relationships []Relationship `json:"relationships,omitempty"`
+	// Reads are the attributes that the node's objects, executions and placements use, known or not.
+	Reads []Attribute `json:"reads,omitempty"`
+
+	Objects    []Object    `json:"objects,omitempty"`
+	Executions []Execution `json:"executions,omitempty"`
+	Artifacts  []Artifact  `json:"artifacts,omitempty"`
+	// Placements say where other templates stand in for the node. Such a node has no objects or executions of its own.
+	Placements []Placement `json:"placements,omitempty"`
+}
+
+// Relationship is a resolved requirement.
+type Relationship struct {
+	Name   string `json:"name"`
+	Type   string `json:"type,omitempty"`
+	Target string `json:"target"`
+	// Orders is true for DependsOn and HostedOn: the source waits until the target is ready.
+	Orders bool `json:"orders,omitempty"`
+}
+
+// Attribute names a value that is only known at run time.
+type Attribute struct {
+	Node string `json:"node"`
+	// Path is the rest of the way to it, such as "web.status.loadBalancer.ingress[0].ip".
+	Path string `json:"path"`
+}
+
+// String gives the attribute as messages show it.
+func (a Attribute) String() string { return a.Node + "." + a.Path }
+
+// Object is a Kubernetes object that a node yields.
+type Object struct {
+	// Capability is the capability that yields it. For a chart or a manifest file, it is a name shared by all of its objects.
+	Capability string `json:"capability"`
+	// Content is the object as unstructured JSON data. It is nil while the object waits.
+	Content map[string]any `json:"content,omitempty"`
+	// WaitsFor names the pending values that the object reads.
+	WaitsFor []Attribute `json:"waitsFor,omitempty"`
+	// Secret says that some value in Content is made from a secret.
+	Secret bool `json:"secret,omitempty"`
+}
+
+// Placement asks for one substitute of a node.
+type Placement struct {
+	// Policy is the Provisioning policy that asks for it, or empty for a bare substitute directive.
+	Policy string `json:"policy,omitempty"`
+	// Site is where it runs. Empty means here.
+	Site string `json:"site,omitempty"`
+	// Profile is the policy's profile.name.
+	Profile string `json:"profile,omitempty"`
+	// Inputs are the policy's substitutionInputs.
+	Inputs Inputs `json:"inputs,omitempty"`
+	// WaitsFor names the pending values that the policy reads. The fields above are not final until it is empty.
+	WaitsFor []Attribute `json:"waitsFor,omitempty"`
+}
+
+// Match says whether a template can stand in for a node.
+type Match struct {
+	// Type says that the template's substitution_mappings fit the node's type.
+	Type bool `json:"type"`
+	// Refusal says why the template does not fit. It is empty when it does.
+	Refusal string `json:"refusal,omitempty"`
+	// Inputs are the template's inputs that the node's mapped properties give.
+	Inputs Inputs `json:"inputs,omitempty"`
+	// WaitsFor names the pending values that the filter or the mapped properties read.
+	WaitsFor []Attribute `json:"waitsFor,omitempty"`
+}
