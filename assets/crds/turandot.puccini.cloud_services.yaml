@@ -1,0 +1,539 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    turandot.puccini.cloud/schema-version: "1"
+  name: services.turandot.puccini.cloud
+spec:
+  group: turandot.puccini.cloud
+  names:
+    categories:
+    - all
+    kind: Service
+    listKind: ServiceList
+    plural: services
+    shortNames:
+    - ts
+    singular: service
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.instantiationState
+      name: State
+      type: string
+    - jsonPath: .status.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.serviceTemplateUrl
+      name: ServiceTemplateUrl
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Service runs a TOSCA service template.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ServiceSpec says what to run.
+            properties:
+              adopt:
+                description: Adopt takes over existing objects that no Service owns.
+                type: boolean
+              deletionPolicy:
+                description: DeletionPolicy says what becomes of the objects when
+                  the Service is deleted. The default is Delete.
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              inputs:
+                additionalProperties:
+                  type: string
+                description: Inputs are the template's inputs as text. Each is read
+                  by its declared type.
+                nullable: true
+                type: object
+              inputsFrom:
+                description: |-
+                  InputsFrom takes inputs from Secrets and ConfigMaps in this namespace, whose keys are input names.
+                  A later entry wins over an earlier one, and inputs wins over all.
+                items:
+                  description: InputsSource is an object whose keys are input names.
+                  properties:
+                    configMapRef:
+                      description: ConfigMapRef names a ConfigMap.
+                      properties:
+                        name:
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    secretRef:
+                      description: SecretRef names a Secret. Its values never appear
+                        in status, events, logs or the cache.
+                      properties:
+                        name:
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of secretRef and configMapRef
+                    rule: has(self.secretRef) != has(self.configMapRef)
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              interval:
+                description: Interval is how often to look for new content at the
+                  source. The default is 5m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 5m or 1h
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    > duration('0s')
+              mode:
+                description: Mode is what the service should be doing. Empty means
+                  "normal".
+                type: string
+              replace:
+                description: Replace deletes and recreates an object when the template
+                  changes one of its immutable fields.
+                type: boolean
+              serviceAccountName:
+                description: ServiceAccountName is the account in this namespace whose
+                  rights the Service has.
+                maxLength: 253
+                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                type: string
+              serviceTemplate:
+                description: ServiceTemplate says where the template is.
+                properties:
+                  direct:
+                    description: Direct is a URL.
+                    properties:
+                      authSecret:
+                        description: AuthSecret names a Secret in this namespace with
+                          credentials.
+                        type: string
+                      tlsSecret:
+                        description: TLSSecret names a Secret in this namespace with
+                          a CA certificate to trust.
+                        type: string
+                      tlsSecretDataKey:
+                        description: TLSSecretDataKey is the certificate's key in
+                          that Secret.
+                        type: string
+                      url:
+                        description: 'URL is that of a CSAR or a TOSCA file: http,
+                          https, oci, docker, git, zip, tar or file.'
+                        minLength: 1
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  indirect:
+                    description: Indirect is a repository in a Registry.
+                    properties:
+                      name:
+                        description: Name is the full repository name, with an optional
+                          tag or digest.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: Namespace is the Registry's. The default is the
+                          Service's.
+                        type: string
+                      registry:
+                        description: Registry is the name of the Registry resource.
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    - registry
+                    type: object
+                  inline:
+                    description: Inline is the TOSCA text itself.
+                    minLength: 1
+                    type: string
+                  stored:
+                    description: Stored is a template kept in this namespace.
+                    properties:
+                      digest:
+                        description: Digest is the digest of its content.
+                        pattern: ^sha256:[0-9a-f]{64}$
+                        type: string
+                      name:
+                        description: Name is its name in the catalog. The Service
+                          follows that name to new content.
+                        minLength: 1
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of name and digest
+                      rule: has(self.name) != has(self.digest)
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of direct, indirect, inline and stored
+                  rule: (has(self.direct)?1:0) + (has(self.indirect)?1:0) + (has(self.inline)?1:0)
+                    + (has(self.stored)?1:0) == 1
+              suspend:
+                description: Suspend stops reconciling this Service and its substitutes.
+                  Deletion still works.
+                type: boolean
+            required:
+            - serviceTemplate
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: |-
+              ServiceStatus says what runs. When a new spec is faulty, it goes on describing the last good revision,
+              and the Ready condition names the fault.
+            properties:
+              attributes:
+                additionalProperties:
+                  type: string
+                description: Attributes are what substitution_mappings passes up to
+                  a parent, in the same form as outputs.
+                type: object
+                x-kubernetes-map-type: atomic
+              cloutHash:
+                description: CloutHash is "sha256:" and the hash of that file. Equal
+                  templates and inputs have equal hashes.
+                type: string
+              cloutPath:
+                description: CloutPath is the compiled Clout's file inside the operator.
+                type: string
+              conditions:
+                description: Conditions are Ready and, only while they hold, Reconciling,
+                  Stalled and Suspended.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              history:
+                description: History has the last 10 revisions, newest first.
+                items:
+                  description: Revision is one combination of template and inputs
+                    that has run.
+                  properties:
+                    inputs:
+                      additionalProperties:
+                        type: string
+                      description: Inputs is the revision's spec.inputs.
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    inputsFrom:
+                      description: InputsFrom is the revision's spec.inputsFrom. The
+                        values behind it are not kept.
+                      items:
+                        description: InputsSource is an object whose keys are input
+                          names.
+                        properties:
+                          configMapRef:
+                            description: ConfigMapRef names a ConfigMap.
+                            properties:
+                              name:
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          secretRef:
+                            description: SecretRef names a Secret. Its values never
+                              appear in status, events, logs or the cache.
+                            properties:
+                              name:
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of secretRef and configMapRef
+                          rule: has(self.secretRef) != has(self.configMapRef)
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    revision:
+                      description: Revision counts up from 1. A rollback is a new
+                        revision.
+                      format: int64
+                      type: integer
+                    serviceTemplateUrl:
+                      description: ServiceTemplateURL is where the template came from.
+                      type: string
+                    stored:
+                      description: Stored says that the template is kept in the namespace
+                        under its digest. One that is too large is not.
+                      type: boolean
+                    templateDigest:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - revision
+                  - templateDigest
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              inputs:
+                additionalProperties:
+                  type: string
+                description: Inputs are the running revision's spec.inputs.
+                nullable: true
+                type: object
+                x-kubernetes-map-type: atomic
+              instantiationState:
+                description: InstantiationState is Instantiating until every object
+                  is applied, then Instantiated.
+                enum:
+                - NotInstantiated
+                - Instantiating
+                - Instantiated
+                type: string
+              inventory:
+                description: Inventory lists the objects that the Service has applied
+                  and not yet removed, child Services included.
+                items:
+                  description: InventoryEntry is one applied object.
+                  properties:
+                    apiVersion:
+                      type: string
+                    capability:
+                      description: Capability is the capability that yields it. It
+                        is empty for a child Service and its Secret.
+                      type: string
+                    fields:
+                      description: Fields is a fingerprint of which fields the operator
+                        owned after its last apply. It holds no value.
+                      type: string
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    node:
+                      description: Node is the node that yields the object.
+                      type: string
+                    site:
+                      description: Site is the delegate that has the object. Empty
+                        means this cluster.
+                      type: string
+                    uid:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                    wave:
+                      description: 'Wave orders deletion: the highest goes first.'
+                      format: int32
+                      type: integer
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              mode:
+                description: Mode is the mode that the nodes work toward.
+                type: string
+              nodeStates:
+                additionalProperties:
+                  description: NodeState says how far a node has come toward a mode.
+                  properties:
+                    message:
+                      description: Message says what the node waits for, or why it
+                        failed.
+                      type: string
+                    mode:
+                      type: string
+                    state:
+                      description: ModeState is a node's answer to a mode.
+                      enum:
+                      - Accepted
+                      - Rejected
+                      - Achieved
+                      - Failed
+                      type: string
+                  type: object
+                description: NodeStates has every node that yields objects, executions
+                  or substitutes.
+                nullable: true
+                type: object
+                x-kubernetes-map-type: atomic
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  answers, or -1 before the operator has seen the Service.
+                format: int64
+                type: integer
+              outputs:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Outputs are text: a scalar as it is, anything else as JSON. A pending output is absent,
+                  and one made from a secret is "<redacted>".
+                nullable: true
+                type: object
+                x-kubernetes-map-type: atomic
+              serviceTemplateUrl:
+                description: ServiceTemplateURL is where the running template came
+                  from, less any credentials.
+                type: string
+              substitutions:
+                description: Substitutions has the last known state of each child
+                  Service.
+                items:
+                  description: Substitution is the last known state of a child Service
+                    that stands in for a node.
+                  properties:
+                    attributes:
+                      additionalProperties:
+                        type: string
+                      description: Attributes are the child's outputs and mapped attributes.
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    message:
+                      type: string
+                    name:
+                      description: Name is the child Service's.
+                      type: string
+                    namespace:
+                      type: string
+                    node:
+                      type: string
+                    ready:
+                      type: boolean
+                    reason:
+                      description: Reason and Message are those of the child's Ready
+                        condition, or say that its site does not answer.
+                      type: string
+                    site:
+                      description: Site is the delegate that runs the child. Empty
+                        means this cluster.
+                      type: string
+                    template:
+                      description: Template is the template's name in the catalog.
+                      type: string
+                    templateDigest:
+                      type: string
+                  required:
+                  - name
+                  - node
+                  - ready
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              templateDigest:
+                description: TemplateDigest is the digest of the running template's
+                  content.
+                type: string
+              warnings:
+                description: Warnings name what does not stop the Service but should
+                  be known, such as a part of the template that has no effect.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
