@@ -1,5 +1,7 @@
 package clout
 
+import "encoding/json"
+
 // Input is the text given for one template input. It is read by the input's declared type.
 type Input struct {
 	Text string `json:"text"`
@@ -28,6 +30,9 @@ type Environment struct {
 	Artifacts map[string]map[string]Input `json:"artifacts,omitempty"`
 	// State is what executions wrote into the Clout.
 	State State `json:"state,omitzero"`
+	// KubeVersion and APIVersions describe the cluster to Helm charts. When they are empty, Helm's defaults stand.
+	KubeVersion string   `json:"kubeVersion,omitempty"`
+	APIVersions []string `json:"apiVersions,omitempty"`
 }
 
 // Plan is what an [Instance] wants in an [Environment]. Plans share memory, so treat one as read-only.
@@ -62,6 +67,8 @@ type Node struct {
 	Artifacts  []Artifact  `json:"artifacts,omitempty"`
 	// Placements say where other templates stand in for the node. Such a node has no objects or executions of its own.
 	Placements []Placement `json:"placements,omitempty"`
+	// Drawn has the random values and times that the node's chart used. Kept in [State.Drawn], they give the same objects again.
+	Drawn map[string]json.RawMessage `json:"drawn,omitempty"`
 }
 
 // Relationship is a resolved requirement.
