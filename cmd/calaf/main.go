@@ -1,0 +1,12 @@
+// Calaf runs TOSCA service templates on Kubernetes. This one binary is both the command line and the operator.
+package main
+
+import (
+	"os"
+
+	"github.com/calaf-orchestrator/calaf/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main())
+}

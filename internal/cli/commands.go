@@ -1,0 +1,40 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// section is a heading of the help, with its commands.
+type section struct {
+	title    string
+	commands []*cobra.Command
+}
+
+// sections is the command tree.
+func (a *app) sections() []section {
+	return []section{
+		{"Work on a template:", []*cobra.Command{
+			// Evaluate it.
+
+			// Pack it.
+		}},
+
+		{"Start a template:", []*cobra.Command{
+			// From nothing, from manifests, or from an API.
+		}},
+
+		{"Try it and see it:", []*cobra.Command{
+			// On a local control plane.
+
+			// As a picture.
+		}},
+
+		{"Operate a cluster:", []*cobra.Command{
+			a.operatorCommand(),
+		}},
+	}
+}
+
+func (a *app) operatorCommand() *cobra.Command {
+	return group("operator", "Install, run and inspect the operator",
+		"  calaf operator install --image registry.example.com/calaf:1 --wait",
+	)
+}
