@@ -1,0 +1,178 @@
+package model
+
+// Entity is what nodes, capabilities, relationships, artifacts, groups and policies have in common.
+type Entity struct {
+	Name        string
+	Description string
+	Type        TypeID
+	Metadata    map[string]string
+	// Properties and Attributes list all that the type declares, assigned or not.
+	Properties []Property
+	Attributes []Property
+	Interfaces []*Interface
+	At         Position
+}
+
+// Node is a node template.
+type Node struct {
+	Entity
+	Directives   []string
+	Capabilities []*Capability
+	// Requirements are in the order written, one for each assignment, and one for each that the type's occurrences imply.
+	Requirements []*Requirement
+	Artifacts    []*Artifact
+	// Count is TOSCA 2.0's number of representations. Nil means one, with the template's name.
+	Count *Value
+	// Filter is the node_filter of a node with the directive "select".
+	Filter *Filter
+}
+
+// Unbounded stands for a count with no upper limit.
+const Unbounded = -1
+
+// Capability is a capability of a node.
+type Capability struct {
+	Entity
+	// MinRelationships and MaxRelationships bound the relationships that target it. The maximum may be Unbounded.
+	MinRelationships, MaxRelationships int
+	// ValidSources are the canonical names of the node types that may target it. Empty means all.
+	ValidSources []string
+}
+
+// Requirement is a requirement of a node, before it is resolved. Each field that is set narrows the candidates.
+type Requirement struct {
+	Name string
+	// Node is the name of a node template, and NodeType the canonical name of a node type.
+	Node, NodeType string
+	// NodeIndex picks one representation of Node, in TOSCA 2.0.
+	NodeIndex *Value
+	// Capability is the name of a capability, and CapabilityType the canonical name of a capability type.
+	Capability, CapabilityType string
+	Filter                     *Filter
+	// Relationship is nil for an untyped one.
+	Relationship *Entity
+	Directives   []string
+	// Optional lets the requirement stay unfulfilled.
+	Optional bool
+	// Count is TOSCA 2.0's number of relationships, each to another target. Nil means one.
+	Count *Value
+	// Allocation is what each relationship takes from the like-named properties of the target capability.
+	Allocation []Property
+	At         Position
+}
+
+// Filter is a node_filter or a substitution_filter. All of its parts must hold.
+type Filter struct {
+	Properties []PropertyFilter
+	// Conditions are the boolean expressions of TOSCA 2.0. In a requirement's, SELF is the relationship
+	// that would be made. Elsewhere it is the candidate node.
+	Conditions []*Value
+	At         Position
+}
+
+// PropertyFilter holds one property of a candidate to constraints.
+type PropertyFilter struct {
+	// Capability is a capability's name or a capability type's canonical name. Empty means the node itself.
+	Capability string
+	Property   string
+	// Constraints are as in Schema. Their arguments are read by the schema of the candidate's property.
+	Constraints []*Value
+}
+
+// Interface is an interface of a node, a relationship or a group.
+type Interface struct {
+	Name          string
+	Description   string
+	Type          TypeID
+	Inputs        []Property
+	Operations    []*Operation
+	Notifications []*Operation
+	At            Position
+}
+
+// Operation is an operation or a notification.
+type Operation struct {
+	Name           string
+	Description    string
+	Implementation string
+	Dependencies   []string
+	Inputs         []Property
+	// Outputs map to attributes. Each value is a list such as [SELF, address].
+	Outputs []Property
+	// Timeout is in seconds. Zero means none.
+	Timeout int64
+	Host    string
+	At      Position
+}
+
+// Artifact is an artifact of a node.
+type Artifact struct {
+	Entity
+	// File is the keyname "file" as it is written.
+	File string
+	// Path is the file or folder in the template's tree. If it is not there, URL says where it is.
+	Path, URL string
+	// Repository is the name of its repository, and Credential that repository's.
+	Repository string
+	Credential *Value
+	DeployPath string
+	Version    string
+
+	Checksum, ChecksumAlgorithm string
+}
+
+// Source gives the artifact's place as the Clout names it.
+func (a *Artifact) Source() string {
+	switch {
+	case a.Path != "":
+		return a.Path
+	case a.URL != "":
+		return a.URL
+	}
+	return a.File
+}
+
+// Group is a group of nodes.
+type Group struct {
+	Entity
+	Members []string
+}
+
+// Policy is a policy, with its targets by name.
+type Policy struct {
+	Entity
+	Nodes, Groups []string
+	Triggers      []Trigger
+}
+
+// Trigger is a policy's trigger. It has an Operation or names a Workflow.
+type Trigger struct {
+	Name, Event string
+	Operation   *Operation
+	Workflow    string
+}
+
+// Substitution is a template's substitution_mappings.
+type Substitution struct {
+	NodeType TypeID
+	Filter   *Filter
+
+	Properties, Attributes, Capabilities, Requirements, Interfaces []Mapping
+
+	At Position
+}
+
+// Mapping ties a name of the substituted node's type to something in the template.
+// One of Input, Output, Node and Value is set.
+type Mapping struct {
+	Name string
+	// Of names the substituted node's capability that has the property or attribute Name. Empty means the node itself.
+	Of string
+	// Input takes a property, and Output gives an attribute.
+	Input, Output string
+	// Node and Target name a node template and its property, attribute, capability, requirement or interface.
+	Node, Target string
+	// Value is a constant that the substituted node's property must equal.
+	Value *Value
+	At    Position
+}
