@@ -1,0 +1,154 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// ErrTerminating says that the object's name is still taken by one that is being deleted.
+var ErrTerminating = errors.New("the former object of that name is still being deleted")
+
+// ConflictError says that an object exists and is not this Service's.
+type ConflictError struct {
+	Key Key
+	// Service is the one that owns it, if any.
+	Service types.NamespacedName
+}
+
+func (e *ConflictError) Error() string {
+	if e.Service.Name != "" {
+		return fmt.Sprintf("%s belongs to Service %s; give one of the two objects another name", e.Key, e.Service)
+	}
+	return fmt.Sprintf("%s already exists and belongs to no Service; set spec.adopt to take it over, or delete it", e.Key)
+}
+
+// Applier applies objects for one Service, with that Service's rights.
+type Applier struct {
+	Client dynamic.Interface
+	Owner  Owner
+	// Adopt and Replace are the Service's fields of those names.
+	Adopt, Replace bool
+	// Exists says whether another Service, which an object's marks name, is still there. Nil means that it is.
+	Exists func(ctx context.Context, service types.NamespacedName, uid types.UID) (bool, error)
+}
+
+// Applied is an object that the cluster has accepted.
+type Applied struct {
+	*Live
+}
+
+// Apply makes the cluster's object match. known is the UID that the object is believed to have, or empty if it is
+// believed to be absent. When that belief holds, this is one request. Someone else's object is never changed unasked.
+func (a *Applier) Apply(ctx context.Context, object *Prepared, known types.UID) (Applied, error) {
+	applied, err := a.send(ctx, object, known)
+	if !isWrongObject(err) {
+		return a.settle(ctx, object, applied, err)
+	}
+
+	current, err := a.resource(object).Get(ctx, object.Key.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		known = ""
+	case err != nil:
+		return Applied{}, fmt.Errorf("reading %s: %w", object.Key, err)
+	default:
+		if err := a.claim(ctx, object, current, known); err != nil {
+			return Applied{}, err
+		}
+		known = current.GetUID()
+	}
+	applied, err = a.send(ctx, object, known)
+	return a.settle(ctx, object, applied, err)
+}
+
+// Check says whether an existing object may be applied to, and whether that would adopt it. It writes nothing.
+func (a *Applier) Check(ctx context.Context, current *unstructured.Unstructured, known types.UID) (adopts bool, err error) {
+	live := Observe(current.DeepCopy())
+	if live.BelongsTo(a.Owner.UID, known) {
+		return false, nil
+	}
+	if live.Owner != "" {
+		exists := true
+		if a.Exists != nil {
+			if exists, err = a.Exists(ctx, live.Service, live.Owner); err != nil {
+				return false, fmt.Errorf("looking for the owner of %s: %w", live.Key, err)
+			}
+		}
+		if exists {
+			return false, &ConflictError{Key: live.Key, Service: live.Service}
+		}
+	}
+	// Turandot marked its objects with a controller reference to their Service.
+	controller := metav1.GetControllerOfNoCopy(current)
+	if controller != nil && controller.UID == a.Owner.UID {
+		return true, nil
+	}
+	if controller != nil && controller.APIVersion == v1alpha1.SchemeGroupVersion.String() {
+		return false, &ConflictError{Key: live.Key, Service: types.NamespacedName{Namespace: live.Key.Namespace, Name: controller.Name}}
+	}
+	if !a.Adopt {
+		return false, &ConflictError{Key: live.Key}
+	}
+	return true, nil
+}
+
+func (a *Applier) claim(ctx context.Context, object *Prepared, current *unstructured.Unstructured, known types.UID) error {
+	if current.GetDeletionTimestamp() != nil {
+		return fmt.Errorf("%s: %w", object.Key, ErrTerminating)
+	}
+	adopts, err := a.Check(ctx, current, known)
+	if err != nil || !adopts {
+		return err
+	}
+	return a.takeFields(ctx, object, current)
+}
+
+func (a *Applier) send(ctx context.Context, object *Prepared, uid types.UID, dryRun ...string) (*unstructured.Unstructured, error) {
+	options := metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: dryRun}
+	return a.resource(object).Apply(ctx, object.Key.Name, object.onto(uid), options)
+}
+
+// settle turns the answer to an apply into a result, replacing the object where that is called for.
+func (a *Applier) settle(ctx context.Context, object *Prepared, applied *unstructured.Unstructured, err error) (Applied, error) {
+	if fields := a.Immutable(ctx, object, err); len(fields) > 0 {
+		if err := a.makeRoom(ctx, object, fields); err != nil {
+			return Applied{}, err
+		}
+		applied, err = a.send(ctx, object, "")
+		if apierrors.IsConflict(err) {
+			return Applied{}, fmt.Errorf("%s: %w", object.Key, ErrTerminating)
+		}
+	}
+	if err != nil {
+		return Applied{}, Explain(object, err)
+	}
+	return Applied{Observe(applied)}, nil
+}
+
+func (a *Applier) resource(object *Prepared) dynamic.ResourceInterface {
+	return a.resourceOf(object.Resource, object.Key)
+}
+
+func (a *Applier) resourceOf(resource schema.GroupVersionResource, key Key) dynamic.ResourceInterface {
+	return a.Client.Resource(resource).Namespace(key.Namespace)
+}
+
+// isWrongObject says whether an apply was refused because the object is not the one, or the absence, that was assumed.
+func isWrongObject(err error) bool {
+	for _, cause := range causesOf(err) {
+		if cause.Field == "metadata.uid" {
+			return true
+		}
+	}
+	return apierrors.IsConflict(err)
+}
