@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/calaf-orchestrator/calaf/internal/text"
 )
 
 // The limits that apply where [Limits] has a zero.
@@ -72,15 +74,11 @@ func Parse(data []byte, limits Limits) (*Document, error) {
 	limits.Bytes = cmp.Or(limits.Bytes, DefaultBytes)
 	limits.Depth = cmp.Or(limits.Depth, DefaultDepth)
 	b := builder{limits: limits, anchors: map[*yaml.Node]*subtree{}}
-	document := &Document{}
 	if int64(len(data)) > 4*limits.Bytes {
 		b.tooLarge(1, 1)
 		return nil, b.faults
 	}
-	var err error
-	if document.Text, err = normalize(data); err != nil {
-		return nil, Faults{{Line: 1, Column: 1, Message: err.Error()}}
-	}
+	document := &Document{Text: text.Decode(data)}
 	if root := b.decode(document.Text); root != nil {
 		tree := b.build(root, 0)
 		document.Root, document.Size = tree.node, max(tree.size, int64(len(document.Text)))
@@ -174,8 +172,4 @@ func (l Lines) At(number int) string {
 	}
 	line, _, _ := bytes.Cut(l.text[l.starts[number-1]:], []byte("\n"))
 	return string(line)
-}
-
-func normalize(data []byte) ([]byte, error) {
-	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), nil
 }

@@ -23,6 +23,7 @@ func TestValues(t *testing.T) {
 		"%YAML 1.2\n---\na\n---\n":           "a",
 		"\xef\xbb\xbf- a\r\n- b\r\n":         []any{"a", "b"},
 		"\xff\xfea\x00":                      "a",
+		"caf\xe9":                            "café",
 		"{<<: [{a: 1}, {a: 2, b: 2}], b: 3}": map[string]any{"a": int64(1), "b": int64(3)},
 		"[&x {a: b}, *x]":                    []any{map[string]any{"a": "b"}, map[string]any{"a": "b"}},
 	} {
