@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/calaf-orchestrator/calaf/internal/text"
 )
 
 // inputsNodeLimit bounds what aliases can expand to.
@@ -18,14 +17,9 @@ const inputsNodeLimit = 1_000_000
 
 // parseInputs turns a YAML map into the text of each of its values.
 func parseInputs(name string, content []byte) (map[string]string, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-
 	file := inputsFile{name: name, open: map[*yaml.Node]bool{}}
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text.Decode(content))); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
@@ -46,7 +40,8 @@ func parseInputs(name string, content []byte) (map[string]string, error) {
 	if root.Kind != yaml.MappingNode {
 		return nil, file.errorAt(root, `inputs must be a map, with lines such as "name: value"`)
 	}
-	if root, err = file.expand(root); err != nil {
+	root, err := file.expand(root)
+	if err != nil {
 		return nil, err
 	}
 
@@ -150,8 +145,8 @@ func inputText(value *yaml.Node) (string, error) {
 		return value.Value, nil
 	}
 	flatten(value)
-	text, err := yaml.Marshal(value)
-	return strings.TrimSuffix(string(text), "\n"), err
+	encoded, err := yaml.Marshal(value)
+	return strings.TrimSuffix(string(encoded), "\n"), err
 }
 
 // flatten styles a value to fit on one line.
