@@ -1,0 +1,72 @@
+// Command generate writes the generated files of the built-in profiles, or refreshes a snapshot that they come from.
+//
+//	generate -profiles assets/profiles
+//	generate -snapshot internal/profilegen/snapshots/kubernetes.json.gz -kubeconfig FILE
+//	generate -snapshot internal/profilegen/snapshots/kubevirt.json.gz -kubevirt swagger.json -release v1.6.0
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/calaf-orchestrator/calaf/internal/profilegen"
+)
+
+func main() {
+	profiles := flag.String("profiles", "", "write the generated profile files under this folder")
+	snapshot := flag.String("snapshot", "", "write a snapshot to this file")
+	kubeconfig := flag.String("kubeconfig", "", "take the snapshot from this API server, which should have no custom resources")
+	flag.Parse()
+
+	err := errors.New("give -profiles or -snapshot")
+	switch {
+	case *profiles != "":
+		err = writeProfiles(*profiles)
+	case *snapshot != "":
+		var api *profilegen.API
+		api, err = readServer(*kubeconfig)
+		if err == nil {
+			err = writeSnapshot(api, *snapshot)
+		}
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "generate:", err)
+		os.Exit(1)
+	}
+}
+
+func writeProfiles(folder string) error {
+	files, err := profilegen.BuiltIn()
+	if err != nil {
+		return err
+	}
+	for path, content := range files {
+		if err := os.WriteFile(filepath.Join(folder, path), content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readServer(kubeconfig string) (*profilegen.API, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return profilegen.FromServer(context.Background(), config)
+}
+
+func writeSnapshot(api *profilegen.API, path string) error {
+	var out bytes.Buffer
+	if err := api.WriteSnapshot(&out); err != nil {
+		return err
+	}
+	return os.WriteFile(path, out.Bytes(), 0o644)
+}
