@@ -1,0 +1,171 @@
+package controlplane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+)
+
+const (
+	// kubernetesMinor is the release that is installed when the machine has none.
+	kubernetesMinor = "1.34"
+	releaseIndex    = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml"
+)
+
+// Binaries are the paths of a control plane's programs.
+type Binaries struct {
+	Etcd, APIServer string
+}
+
+// Find looks for the programs in $KUBEBUILDER_ASSETS, on the PATH and in the user's cache. Failing that, it puts them in
+// the cache: from conda-forge if micromamba is installed, or else from envtest's releases, whose index $CALAF_ENVTEST_INDEX
+// may name. The log may be nil.
+func Find(ctx context.Context, log *slog.Logger) (Binaries, error) {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	if folder := os.Getenv("KUBEBUILDER_ASSETS"); folder != "" {
+		found, ok := binariesIn(folder)
+		if !ok {
+			return Binaries{}, fmt.Errorf("KUBEBUILDER_ASSETS is %q, but etcd and kube-apiserver are not both there; correct it or unset it", folder)
+		}
+		return found, nil
+	}
+	etcd, etcdErr := exec.LookPath("etcd")
+	apiServer, apiServerErr := exec.LookPath("kube-apiserver")
+	if etcdErr == nil && apiServerErr == nil {
+		return Binaries{etcd, apiServer}, nil
+	}
+
+	cache, err := cacheFolder()
+	if err != nil {
+		return Binaries{}, err
+	}
+	installed := filepath.Join(cache, kubernetesMinor)
+	// scripts/build-controlplane fills the second.
+	for _, folder := range []string{installed, filepath.Join(cache, "built")} {
+		if found, ok := binariesIn(folder); ok {
+			return found, nil
+		}
+	}
+
+	var failures []error
+	if micromamba, err := exec.LookPath("micromamba"); err == nil {
+		log.Info("installing etcd and kube-apiserver from conda-forge, this once", "folder", installed)
+		found, err := install(installed, func(scratch string) (string, error) { return fromConda(ctx, micromamba, scratch) })
+		if err == nil || ctx.Err() != nil {
+			return found, err
+		}
+		failures = append(failures, err)
+	}
+	log.Info("downloading etcd and kube-apiserver from envtest's releases, this once", "folder", installed)
+	found, err := install(installed, func(scratch string) (string, error) {
+		return scratch, fromRelease(ctx, cmp.Or(os.Getenv("CALAF_ENVTEST_INDEX"), releaseIndex), scratch)
+	})
+	if err != nil {
+		return Binaries{}, fmt.Errorf("etcd and kube-apiserver are not installed, and getting them failed:\n%w\n"+
+			"Put both on the PATH, set KUBEBUILDER_ASSETS to their folder, or run scripts/build-controlplane in a clone of Calaf",
+			errors.Join(append(failures, err)...))
+	}
+	return found, nil
+}
+
+func cacheFolder() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("finding a place for etcd and kube-apiserver: %w; or set KUBEBUILDER_ASSETS to their folder", err)
+	}
+	return filepath.Join(cache, "calaf", "controlplane"), nil
+}
+
+func programFile(name string) string {
+	if runtime.GOOS == "windows" {
+		return name + ".exe"
+	}
+	return name
+}
+
+func binariesIn(folder string) (Binaries, bool) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return Binaries{}, false
+	}
+	etcd, etcdErr := exec.LookPath(filepath.Join(folder, programFile("etcd")))
+	apiServer, apiServerErr := exec.LookPath(filepath.Join(folder, programFile("kube-apiserver")))
+	return Binaries{etcd, apiServer}, etcdErr == nil && apiServerErr == nil
+}
+
+// install has get put the programs somewhere in a scratch folder, and then moves each into place whole. So an install
+// that is cut short, or that runs beside another, leaves nothing broken.
+func install(folder string, get func(scratch string) (string, error)) (Binaries, error) {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return Binaries{}, err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(folder), "installing-")
+	if err != nil {
+		return Binaries{}, err
+	}
+	defer os.RemoveAll(scratch)
+	from, err := get(scratch)
+	if err != nil {
+		return Binaries{}, err
+	}
+	for _, name := range programs() {
+		err := os.Rename(filepath.Join(from, name), filepath.Join(folder, name))
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return Binaries{}, err
+		}
+	}
+	found, ok := binariesIn(folder)
+	if !ok {
+		return Binaries{}, errors.New("the package does not hold both etcd and kube-apiserver")
+	}
+	return found, nil
+}
+
+// programs are what is kept of a package. kubectl is for the sandbox's user.
+func programs() []string {
+	return []string{programFile("kubectl"), programFile("etcd"), programFile("kube-apiserver")}
+}
+
+func fromConda(ctx context.Context, micromamba, scratch string) (string, error) {
+	prefix := filepath.Join(scratch, "env")
+	p, err := startProcess(micromamba, scratch, os.Environ(), []string{
+		"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		"kubernetes-server=" + kubernetesMinor, "kubernetes-client=" + kubernetesMinor, "etcd",
+	})
+	if err != nil {
+		return "", err
+	}
+	defer p.stop()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case <-time.After(15 * time.Minute):
+		return "", p.failure("did not finish")
+	case <-p.ended:
+	}
+	if !p.command.ProcessState.Success() {
+		return "", p.failure("failed")
+	}
+	return filepath.Join(prefix, "bin"), nil
+}
+
+// serverEnvironment leaves out what etcd would take for flags, and proxies, which must not come between the servers.
+func serverEnvironment() (kept []string) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
+		if name == "ETCD_UNSUPPORTED_ARCH" || (!strings.HasPrefix(name, "ETCD_") && !strings.HasSuffix(name, "_PROXY")) {
+			kept = append(kept, variable)
+		}
+	}
+	return kept
+}
