@@ -1,0 +1,134 @@
+// Builds the globals that scriptlets see. The names are those of Puccini, old and new.
+
+// What is hidden is not written out with the Clout.
+function hide(object, properties) {
+  for (const name of Object.keys(properties))
+    Object.defineProperty(object, name, { value: properties[name], configurable: true, writable: true });
+}
+
+function refuse(name) {
+  return () => {
+    throw new Error(`${name} is not available: scriptlets have no programs, files or network`);
+  };
+}
+
+function link(clout) {
+  const vertexes = clout.vertexes || {};
+  for (const id of Object.keys(vertexes))
+    hide(vertexes[id], { id, edgesIn: [] });
+  for (const source of Object.values(vertexes)) {
+    for (const edge of source.edgesOut || []) {
+      const target = vertexes[edge.targetID];
+      hide(edge, { source, target });
+      target?.edgesIn.push(edge);
+    }
+  }
+}
+
+// Scriptlets hold on to vertexes and edges, so those stay, and only their properties are replaced.
+function coerce(host, clout) {
+  const coerced = host.coerce(clout);
+  clout.properties = coerced.properties;
+  for (const [id, vertex] of Object.entries(clout.vertexes)) {
+    vertex.properties = coerced.vertexes[id].properties;
+    vertex.edgesOut?.forEach((edge, i) => edge.properties = coerced.vertexes[id].edgesOut[i].properties);
+  }
+}
+
+function call(name, functionName, args) {
+  const exported = require(name)[functionName];
+  if (typeof exported !== 'function')
+    throw new Error(`scriptlet "${name}" must export a function named "${functionName}"`);
+  return exported(...args);
+}
+
+function makeClout(host) {
+  const clout = host.clout();
+  link(clout);
+  let keys = 0;
+  hide(clout, {
+    call: (name, functionName, args) => call(name, functionName, args || []),
+    callAll: (prefix, functionName, ...args) => host.names(prefix).forEach(name => call(name, functionName, args)),
+    exec: name => {
+      const exported = require(name);
+      if (name.startsWith('tosca.lib.'))
+        globalThis.tosca = Object.assign({}, require('tosca.lib.utils'), require('tosca.lib.traversal'));
+      return exported;
+    },
+    execAll: prefix => host.names(prefix).forEach(name => require(name)),
+    define: host.define,
+    newKey: () => 'key-' + ++keys,
+    coerceAll: () => coerce(host, clout),
+    load: refuse('clout.load')
+  });
+  return clout;
+}
+
+function makeLog(host) {
+  const log = {};
+  const levels = { debug: 'debug', info: 'info', notice: 'info', warning: 'warn', error: 'error', critical: 'error' };
+  for (const [name, level] of Object.entries(levels)) {
+    log[name] = (...parts) => host.log(level, parts.map(part => host.sprintf('%v', part)).join(' '));
+    log[name + 'f'] = (...parts) => host.log(level, host.sprintf(...parts));
+  }
+  return log;
+}
+
+function makeUtil(host) {
+  const fail = message => {
+    throw new Error(message);
+  };
+  const types = {
+    'ard.map': value => value !== null && typeof value === 'object' && !Array.isArray(value),
+    'ard.list': Array.isArray,
+    'ard.string': value => typeof value === 'string',
+    'ard.boolean': value => typeof value === 'boolean',
+    'ard.integer': value => Number.isInteger(value) || typeof value === 'bigint',
+    'ard.float': value => typeof value === 'number',
+    'ard.null': value => value === null
+  };
+  return {
+    sprintf: host.sprintf,
+    deepCopy: host.copy,
+    deepEquals: host.equal,
+    hash: host.hash,
+    btoa: host.btoa,
+    atob: host.atob,
+    // Whatever takes bytes in Puccini takes a string here.
+    stringToBytes: String,
+    bytesToString: String,
+    isType: (value, type) => types[type] ? types[type](value) : fail(`there is no type named "${type}"`),
+    now: () => new Date(),
+    fail,
+    failf: (...parts) => fail(host.sprintf(...parts)),
+    go: refuse('util.go')
+  };
+}
+
+exports.install = function(host) {
+  const log = makeLog(host);
+  const util = makeUtil(host);
+  const env = { arguments: host.arguments(), log, loadString: host.source };
+  const output = value => void host.output(value);
+  const transcribe = { format: host.format(), output, print: output, stringify: host.encode };
+  const ard = { decode: (text, format, all) => all ? host.decode(text) : host.decode(text)[0] };
+  const os = {};
+  for (const name of ['exec', 'download', 'temporaryFile', 'temporaryDirectory'])
+    os[name] = refuse(name);
+  const console = { log: log.info, info: log.info, debug: log.debug, warn: log.warning, error: log.error };
+  const puccini = Object.assign({ write: output, format: transcribe.format, encode: host.encode }, env, util, ard, os);
+  Object.assign(globalThis, { env, transcribe, util, ard, os, console, puccini });
+
+  // Copying a large Clout is costly, and most functions never look at it.
+  let clout;
+  Object.defineProperty(globalThis, 'clout', { get: () => clout ??= makeClout(host), set: value => clout = value });
+
+  hide(BigInt.prototype, { toJSON() { return Number(this); } });
+};
+
+// Gives the "this" of a custom function or constraint.
+exports.place = (site, source, target) => ({
+  get site() { return clout.vertexes[site] ?? null; },
+  get source() { return clout.vertexes[source] ?? null; },
+  get target() { return clout.vertexes[target] ?? null; }
+});
