@@ -30,6 +30,9 @@ type Template struct {
 	Workflows    []*Workflow
 	Substitution *Substitution
 
+	// Defaults are those of property definitions that nothing uses. They are checked all the same.
+	Defaults []Property
+
 	// Functions are the function definitions of TOSCA 2.0.
 	Functions []*Function
 	// Scriptlets are those that the template and its imports declare, by dotted name.

@@ -59,6 +59,8 @@ type Property struct {
 	// Value is what is assigned, or else the default. It is nil for one that is only declared.
 	// Entities list those too, so that reading one is no error.
 	Value *Value
+	// Required makes it a fault if a function gives it no value.
+	Required bool
 	// Description is set for outputs.
 	Description string
 	// At is where it is assigned, or else declared.

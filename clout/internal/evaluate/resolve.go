@@ -1,0 +1,310 @@
+package evaluate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
+)
+
+// resolver is the state of resolving requirements.
+type resolver struct {
+	started map[*Entity]bool
+	// used counts the relationships that target each capability, and allocated what they take of its properties.
+	used      map[*Entity]int
+	allocated map[allocation]float64
+	pools     map[query]*pool
+	// unsure says that an input with no value had a say, so that the relationships are only one possibility.
+	unsure bool
+}
+
+type allocation struct {
+	capability *Entity
+	property   string
+}
+
+// query is what a requirement asks for, apart from its filter.
+type query struct{ node, nodeType, capability, capabilityType string }
+
+// pool has the capabilities that answer a query, so that each requirement need not look at every node.
+type pool struct {
+	// needy are those with a minimum, highest first, and roomy all of them, highest maximum first.
+	needy, roomy []*Entity
+	// total is how many there were before any was full.
+	total int
+	// byValue narrows the pool to the nodes whose property has a value.
+	byValue map[string]map[string]*pool
+}
+
+// resolve builds the topology. It leaves its faults there.
+func (r *Run) resolve() *Topology {
+	if r.Topology == nil {
+		r.Topology = &Topology{}
+	}
+	r.resolver = &resolver{
+		started: map[*Entity]bool{}, used: map[*Entity]int{}, allocated: map[allocation]float64{}, pools: map[query]*pool{},
+	}
+	r.populate()
+	for _, node := range r.Nodes {
+		if r.ctx.Err() != nil || len(r.faults.faults) >= mostFaults {
+			return r.Topology
+		}
+		r.Out(node)
+	}
+	if !r.resolver.unsure && len(r.faults.faults) == 0 {
+		r.checkMinimums()
+	}
+	r.order()
+	return r.Topology
+}
+
+// Out gives a node's relationships. While requirements are being resolved, it resolves the node's first.
+func (r *Run) Out(node *Entity) []*Entity {
+	if r.resolver == nil || node.Kind != Node || r.resolver.started[node] || len(r.Nodes) == 0 {
+		return node.Out
+	}
+	r.resolver.started[node] = true
+	for _, requirement := range node.Template.Requirements {
+		if !r.mappedOut(node, requirement) {
+			r.fulfil(node, requirement)
+		}
+	}
+	return node.Out
+}
+
+// mappedOut says that the requirement belongs to the node that this template substitutes.
+func (r *Run) mappedOut(node *Entity, requirement *model.Requirement) bool {
+	return r.Model.Substitution != nil && slices.ContainsFunc(r.Model.Substitution.Requirements, func(m model.Mapping) bool {
+		return m.Node == node.Template.Name && m.Target == requirement.Name
+	})
+}
+
+func (r *Run) fail(cause Value, at model.Position, format string, arguments ...any) {
+	r.faults.Absorb(Value{given: cause.given}.Fail(at, format, arguments...))
+}
+
+// settle says whether a value that shapes the topology is known, and notes why not.
+func (r *Run) settle(v Value, at model.Position, what fmt.Stringer) bool {
+	r.faults.Absorb(Value{faults: v.faults, blamesInput: v.blamesInput})
+	for _, wait := range v.Waits {
+		if wait.Node != "" {
+			r.fail(Value{}, at, "%s reads %s.%s, which is not known before the service runs", what, wait.Node, wait.Path)
+			break
+		}
+		r.resolver.unsure = true
+	}
+	return v.Known()
+}
+
+// whole gives a count or an index. One that is not known is taken as 1.
+func (r *Run) whole(expression *model.Value, self *Entity, at *place) (int, bool) {
+	v := r.eval(expression, 0, scope{self: self}, at)
+	if !r.settle(v, expression.At, at) {
+		return 1, false
+	}
+	n, ok := v.Data.(int64)
+	if !ok || n < 0 || v.Secret {
+		r.fail(v, expression.At, "%s must be an integer of 0 or more that is no secret, not %s", at, v.show())
+		return 1, false
+	}
+	return int(min(n, math.MaxInt32)), true
+}
+
+func (r *Run) fulfil(node *Entity, q *model.Requirement) {
+	wanted := 1
+	if q.Count != nil {
+		wanted, _ = r.whole(q.Count, node, &place{kind: "the count of requirement", step: q.Name})
+	}
+	target := q.Node
+	if nodes := r.Representations(q.Node); q.NodeIndex != nil {
+		i, known := r.whole(q.NodeIndex, node, &place{kind: "the node index of requirement", step: q.Name})
+		if known && i < len(nodes) {
+			target = nodes[i].Name
+		} else if known && !r.resolver.unsure {
+			if !q.Optional {
+				r.fail(Value{}, q.At, "requirement %q of node %q names index %d of %q, which has %d", q.Name, node.Name, i, q.Node, len(nodes))
+			}
+			return
+		}
+	}
+	whole := r.pool(query{target, q.NodeType, q.Capability, q.CapabilityType})
+	candidates := r.narrowed(whole, q, node)
+	chosen := map[*Entity]bool{}
+	for range wanted {
+		relationship, refusal := r.choose(node, q, candidates, chosen)
+		if relationship == nil {
+			if !q.Optional && !r.resolver.unsure {
+				r.fail(refusal, q.At.Or(node.Model.At), "requirement %q of node %q cannot be fulfilled: %s",
+					q.Name, node.Name, r.whyNot(q, whole, refusal, len(chosen)))
+			}
+			return
+		}
+		chosen[relationship.TargetCapability] = true
+		r.resolver.used[relationship.TargetCapability]++
+		node.Out = append(node.Out, relationship)
+		relationship.Target.In = append(relationship.Target.In, relationship)
+		r.name(relationship.Model.Name, relationship)
+	}
+}
+
+func (r *Run) pool(q query) *pool {
+	if known, ok := r.resolver.pools[q]; ok {
+		return known
+	}
+	nodes := r.Nodes
+	if q.node != "" {
+		if nodes = r.Representations(q.node); len(nodes) == 0 && r.Node(q.node) != nil {
+			nodes = []*Entity{r.Node(q.node)}
+		}
+	}
+	var capabilities []*Entity
+	for _, node := range nodes {
+		if q.nodeType != "" && !r.Model.Is(node.Model.Type, q.nodeType) {
+			continue
+		}
+		for _, capability := range node.Capabilities {
+			if (q.capability == "" || q.capability == capability.Name) && (q.capabilityType == "" || r.Model.Is(capability.Model.Type, q.capabilityType)) {
+				capabilities = append(capabilities, capability)
+			}
+		}
+	}
+	r.resolver.pools[q] = newPool(capabilities)
+	return r.resolver.pools[q]
+}
+
+func newPool(capabilities []*Entity) *pool {
+	p := &pool{roomy: capabilities, total: len(capabilities)}
+	for _, capability := range capabilities {
+		if capability.Bounds.MinRelationships > 0 {
+			p.needy = append(p.needy, capability)
+		}
+	}
+	slices.SortStableFunc(p.needy, func(a, b *Entity) int { return b.Bounds.MinRelationships - a.Bounds.MinRelationships })
+	slices.SortStableFunc(p.roomy, func(a, b *Entity) int { return cmp.Compare(room(b), room(a)) })
+	return p
+}
+
+func room(capability *Entity) int {
+	if capability.Bounds.MaxRelationships == model.Unbounded {
+		return math.MaxInt
+	}
+	return capability.Bounds.MaxRelationships
+}
+
+func (r *Run) permissive() bool {
+	return hasQuirk(r.Model.Metadata["puccini.quirks"], "capabilities.occurrences.permissive")
+}
+
+// choose gives a relationship to the best candidate, or else a value whose data says why the last one was refused.
+// A capability that lacks its minimum comes first, then the one with the most room, then the first by name.
+func (r *Run) choose(node *Entity, q *model.Requirement, p *pool, chosen map[*Entity]bool) (*Entity, Value) {
+	served := func(c *Entity) bool { return r.resolver.used[c] >= c.Bounds.MinRelationships }
+	full := func(c *Entity) bool { return r.resolver.used[c] >= room(c) && !r.permissive() }
+	for len(p.needy) > 0 && served(p.needy[0]) {
+		p.needy = p.needy[1:]
+	}
+	for len(p.roomy) > 0 && full(p.roomy[0]) {
+		p.roomy = p.roomy[1:]
+	}
+	var refusal Value
+	var own []*Entity
+	try := func(capability *Entity) *Entity {
+		relationship := r.relate(node, q, capability)
+		verdict := r.admit(relationship)
+		if verdict.Data == nil {
+			return relationship
+		}
+		verdict.given = verdict.given || refusal.given
+		refusal = verdict
+		return nil
+	}
+	for pass, capabilities := range [][]*Entity{p.needy, p.roomy} {
+		for _, capability := range capabilities {
+			if chosen[capability] || full(capability) || pass == 0 && served(capability) {
+				continue
+			}
+			if capability.Node == node && q.Node == "" {
+				own = append(own, capability)
+			} else if relationship := try(capability); relationship != nil {
+				return relationship, Value{}
+			}
+		}
+	}
+	// A node serves itself only as a last resort, and never where it would then wait for itself.
+	for _, capability := range own {
+		if q.Relationship != nil && r.orders(q.Relationship.Type) {
+			return nil, refusal.with(cmp.Or(Text(cmp.Or(refusal.Data, any(""))), "only the node itself would do"))
+		}
+		if relationship := try(capability); relationship != nil {
+			return relationship, Value{}
+		}
+	}
+	return nil, refusal
+}
+
+func (r *Run) relate(node *Entity, q *model.Requirement, capability *Entity) *Entity {
+	relationship := &Entity{
+		Kind: Relationship, Name: q.Name, Model: q.Relationship, Node: node, Requirement: q,
+		Source: node, Target: capability.Node, TargetCapability: capability,
+	}
+	if relationship.Model == nil {
+		relationship.Model = &model.Entity{At: q.At}
+	}
+	for _, earlier := range slices.Backward(node.Out) {
+		if earlier.Name == q.Name {
+			relationship.Index = earlier.Index + 1
+			break
+		}
+	}
+	relationship.Orders = r.orders(relationship.Model.Type)
+	return relationship
+}
+
+func (r *Run) whyNot(q *model.Requirement, p *pool, refusal Value, found int) string {
+	wanted := "a capability"
+	if q.Capability != "" {
+		wanted = fmt.Sprintf("the capability %q", q.Capability)
+	}
+	if q.CapabilityType != "" {
+		wanted += " of type " + shortName(q.CapabilityType)
+	}
+	switch {
+	case q.Node != "" && len(r.Representations(q.Node)) == 0:
+		return fmt.Sprintf("there is no node named %q%s", q.Node, problem.DidYouMean(q.Node, r.nodeNames()))
+	case p.total == 0 && q.Node != "" && q.NodeType != "" && !r.Model.Is(r.Representations(q.Node)[0].Model.Type, q.NodeType):
+		return fmt.Sprintf("node %q is not of type %s", q.Node, shortName(q.NodeType))
+	case p.total == 0 && q.Node != "":
+		return fmt.Sprintf("node %q lacks %s", q.Node, wanted)
+	case p.total == 0 && q.NodeType != "":
+		return fmt.Sprintf("no node of type %s has %s", shortName(q.NodeType), wanted)
+	case p.total == 0:
+		return "no node has " + wanted
+	case found > 0:
+		return fmt.Sprintf("its count asks for more targets than the %d that fit", found)
+	case refusal.Data != nil:
+		return "no candidate fits; " + Text(refusal.Data)
+	case q.Filter != nil:
+		return "no candidate passes the node filter and has room for another relationship"
+	}
+	return "every candidate has as many relationships as its occurrences allow"
+}
+
+func (r *Run) checkMinimums() {
+	for _, node := range r.Nodes {
+		for _, capability := range node.Capabilities {
+			if used, least := r.resolver.used[capability], capability.Bounds.MinRelationships; used < least && !r.permissive() && !r.mappedIn(capability) {
+				r.fail(Value{}, capability.Model.At.Or(node.Model.At), "%s has %d relationships, but its occurrences ask for at least %d", capability.title(), used, least)
+			}
+		}
+	}
+}
+
+// mappedIn says that the capability gets its relationships from the template that this one is a substitute in.
+func (r *Run) mappedIn(capability *Entity) bool {
+	return r.Model.Substitution != nil && slices.ContainsFunc(r.Model.Substitution.Capabilities, func(m model.Mapping) bool {
+		return m.Node == capability.Node.Template.Name && m.Target == capability.Name
+	})
+}

@@ -1,0 +1,220 @@
+package evaluate
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+)
+
+// The limits on what functions may build, since references can double a value at every step.
+const (
+	largestValue = 32 << 20
+	largestTotal = 256 << 20
+)
+
+// framesPerStack is how many references deep a goroutine goes before a fresh one takes over.
+const framesPerStack = 2000
+
+// Environment is what a Run may read besides the template and its inputs.
+type Environment struct {
+	// Live holds the objects in the cluster, by node and capability.
+	Live map[string]map[string]map[string]any
+	// Reported has the text that substitutes report, and Written the JSON that executions wrote.
+	// Both are by node and then by "attribute" or "capability/attribute".
+	Reported map[string]map[string]string
+	Written  map[string]map[string]json.RawMessage
+	// Outputs has the JSON that executions wrote in place of outputs.
+	Outputs map[string]json.RawMessage
+	// Artifact gives what get_artifact does for an artifact of a node, or false to leave that at the artifact's path.
+	Artifact func(r *Run, node *Entity, artifact *model.Artifact) (Value, bool)
+	// Hide makes every value that is made from a secret wait.
+	Hide bool
+}
+
+// Run evaluates values in one Environment, each at most once. It is not safe for concurrent use.
+type Run struct {
+	*Binding
+	ctx   context.Context
+	env   Environment
+	memo  map[key]*Value
+	depth int
+	spent int
+	// open are the references being followed, to show a cycle.
+	open []*place
+	// resolver is set while requirements are being resolved.
+	resolver *resolver
+}
+
+type key struct {
+	self       *Entity
+	expression *model.Value
+	schema     model.SchemaID
+}
+
+// scope is what an expression can refer to.
+type scope struct {
+	// self is the node, relationship, group or policy that the expression belongs to, or nil.
+	self *Entity
+	// value is the value under validation, or nil.
+	value *Value
+	// origin is set when the expression only spells out a value from elsewhere, to hold it to a schema.
+	origin *Value
+	// transient says that the result must not be remembered.
+	transient bool
+}
+
+// Run starts an evaluation.
+func (b *Binding) Run(ctx context.Context, env Environment) *Run {
+	return &Run{Binding: b, ctx: ctx, env: env, memo: map[key]*Value{}}
+}
+
+// Property gives a property of an entity, or an input of one of its interfaces or operations.
+// The entity is nil for a value that belongs to the template as a whole.
+func (r *Run) Property(e *Entity, p *model.Property) Value {
+	if p.Value == nil {
+		return Value{declared: p.Schema}
+	}
+	at := &place{owner: e, kind: "value", step: p.Name}
+	v := r.remembered(p.Value, p.Schema, scope{self: e.site()}, at)
+	if p.Required && v.Data == nil && v.Known() && !r.nullable(p.Schema) {
+		return v.Fail(p.Value.At.Or(p.At), "%s is required, but has no value", at)
+	}
+	return v
+}
+
+// Output gives an output.
+func (r *Run) Output(p *model.Property) Value {
+	at := &place{kind: "output", step: p.Name}
+	if text, ok := r.env.Outputs[p.Name]; ok {
+		return r.hold(decodeJSON(text, p.At, at), p.Schema, scope{}, at, p.At)
+	}
+	if p.Value == nil {
+		return Value{}
+	}
+	return r.remembered(p.Value, p.Schema, scope{}, at)
+}
+
+// Expression gives the value of any expression of an entity's, read by a schema.
+func (r *Run) Expression(e *Entity, expression *model.Value, schema model.SchemaID) Value {
+	return r.eval(expression, schema, scope{self: e.site()}, &place{owner: e, kind: "the", step: "value"})
+}
+
+// eval gives the value of an expression, held to a schema.
+func (r *Run) eval(expression *model.Value, id model.SchemaID, s scope, at *place) Value {
+	schema := r.Model.Schema(id)
+	if expression.Kind == model.Call || schema != nil && schema.Converter != "" {
+		return r.remembered(expression, id, s, at)
+	}
+	return r.finish(r.build(expression, id, s, at), id, s, at, expression.At)
+}
+
+// remembered is eval for an expression that is costly, or that a reference can lead back to.
+func (r *Run) remembered(expression *model.Value, id model.SchemaID, s scope, at *place) Value {
+	if s.transient {
+		return r.finish(r.build(expression, id, s, at), id, s, at, expression.At)
+	}
+	k := key{s.self, expression, id}
+	if v, ok := r.settled[k]; ok && (!v.Secret || !r.env.Hide) {
+		return *v
+	}
+	if v, ok := r.memo[k]; ok {
+		if v == nil {
+			return r.cycle(expression.At, at)
+		}
+		return *v
+	}
+	r.memo[k] = nil
+	r.open = append(r.open, at)
+	v := new(Value)
+	r.deeper(func() { *v = r.build(expression, id, s, at) })
+	// Two properties may each be validated against the other, so the value stands before it is validated.
+	r.memo[k] = v
+	r.open = r.open[:len(r.open)-1]
+	r.deeper(func() { *v = r.finish(*v, id, s, at, expression.At) })
+	return *v
+}
+
+// deeper runs a step of a chain of references. A stack has a limit that kills the process, so long chains span many.
+func (r *Run) deeper(step func()) {
+	r.depth++
+	defer func() { r.depth-- }()
+	if r.depth%framesPerStack != 0 {
+		step()
+		return
+	}
+	done := make(chan any)
+	go func() {
+		defer func() { done <- recover() }()
+		step()
+	}()
+	if fault := <-done; fault != nil {
+		panic(fault)
+	}
+}
+
+func (r *Run) cycle(position model.Position, at *place) Value {
+	name := at.String()
+	var names []string
+	for i := len(r.open) - 1; i >= 0; i-- {
+		step := r.open[i].String()
+		if len(names) == 0 || names[len(names)-1] != step {
+			names = append(names, step)
+		}
+		if step == name {
+			break
+		}
+	}
+	steps := make([]string, 0, len(names)+1)
+	for i := len(names) - 1; i >= 0; i-- {
+		steps = append(steps, names[i])
+	}
+	return Value{}.Fail(position, "a cycle of references: %s", Chain(append(steps, name), " -> "))
+}
+
+// build gives the value of an expression in the shape of its schema, not yet validated or converted.
+func (r *Run) build(expression *model.Value, id model.SchemaID, s scope, at *place) Value {
+	schema := r.Model.Schema(id)
+	var v Value
+	switch expression.Kind {
+	case model.Call:
+		return r.shape(r.call(expression, s, at), id, s, at, expression.At)
+	case model.List:
+		v = r.list(expression, schema, s, at)
+	case model.Map:
+		v = r.entries(expression, schema, s, at)
+	default:
+		v = s.start().with(scalarData(expression, schema))
+		if expression.Kind == model.Null && r.Model.TOSCA2() && s.origin == nil && !r.nullable(id) {
+			return v.Fail(expression.At, "%s must be %s, not null", at, expected(schema))
+		}
+	}
+	return r.fit(v, schema, at, expression.At)
+}
+
+// start gives an empty value with the marks of the scope's origin.
+func (s scope) start() Value {
+	if s.origin == nil {
+		return Value{}
+	}
+	return Value{Secret: s.origin.Secret, given: s.origin.given, converted: s.origin.converted, foreign: s.origin.foreign}
+}
+
+// finish validates and converts a value.
+func (r *Run) finish(v Value, id model.SchemaID, s scope, at *place, position model.Position) Value {
+	v.declared = id
+	schema := r.Model.Schema(id)
+	if schema == nil || v.Data == nil || !v.Known() || v.alreadyConverted(schema) {
+		return v
+	}
+	v = r.validate(v, id, s, at, position)
+	if schema.Converter != "" && v.Known() {
+		v = r.convert(v, schema.Converter, at, position)
+	}
+	return v
+}
+
+// hold gives a value from elsewhere as a schema wants it.
+func (r *Run) hold(v Value, id model.SchemaID, s scope, at *place, position model.Position) Value {
+	return r.finish(r.shape(v, id, s, at, position), id, s, at, position)
+}
