@@ -34,6 +34,8 @@ const (
 	Finalizer = GroupName + "/finalizer"
 	// ShardLabel on a Service gives it to the operator that runs with that --shard.
 	ShardLabel = GroupName + "/shard"
+	// RequestedAtAnnotation on a Service makes the operator look at its source at once, each time that its value changes.
+	RequestedAtAnnotation = GroupName + "/requested-at"
 	// KeepAnnotation with the value "true" on an object keeps it from being pruned, replaced or deleted.
 	KeepAnnotation = GroupName + "/keep"
 	// OwnerLabel on an applied object holds the UID of its Service.
