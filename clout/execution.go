@@ -14,8 +14,8 @@ type Execution struct {
 	Mode string `json:"mode"`
 	// WaitsFor names the pending values that its inputs read.
 	WaitsFor []Attribute `json:"waitsFor,omitempty"`
-	// Secret says that some input is made from a secret.
-	Secret bool `json:"secret,omitempty"`
+	// Secrets are the texts among its inputs that are made from a secret. No message may show them.
+	Secrets []string `json:"secrets,omitempty"`
 
 	// Timeout bounds one attempt.
 	Timeout time.Duration `json:"timeout,omitempty"`
@@ -124,6 +124,13 @@ type Download struct {
 	// AuthSecret and TLSSecret name Secrets in the Service's namespace.
 	AuthSecret string `json:"authSecret,omitempty"`
 	TLSSecret  string `json:"tlsSecret,omitempty"`
+}
+
+// Reported is the state that an execution or a hook gave a node in the Clout.
+type Reported struct {
+	Mode    string `json:"mode"`
+	State   string `json:"state"`
+	Message string `json:"message,omitempty"`
 }
 
 // State is what executions wrote into the Clout, and what charts drew at random.

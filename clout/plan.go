@@ -43,6 +43,8 @@ type Plan struct {
 	Outputs map[string]Output `json:"outputs,omitempty"`
 	// Mapped has the known values of the attributes that substitution_mappings passes up.
 	Mapped map[string]Output `json:"mapped,omitempty"`
+	// Hooks names those of Turandot's hooks that the template defines and that the caller must run as things happen.
+	Hooks []string `json:"hooks,omitempty"`
 }
 
 // Output is an evaluated value as text: a scalar as it is, anything else as JSON.
@@ -67,6 +69,7 @@ type Node struct {
 	Artifacts  []Artifact  `json:"artifacts,omitempty"`
 	// Placements say where other templates stand in for the node. Such a node has no objects or executions of its own.
 	Placements []Placement `json:"placements,omitempty"`
+	Reported   *Reported   `json:"reported,omitempty"`
 	// Drawn has the random values and times that the node's chart used. Kept in [State.Drawn], they give the same objects again.
 	Drawn map[string]json.RawMessage `json:"drawn,omitempty"`
 }

@@ -18,9 +18,15 @@ data_types:
 
 interface_types:
 
+  # One step toward a mode. Its settings are the interface's inputs.
   Execution:
     inputs:
+      # Without one, the interface's name up to its last dot.
       mode: { type: string, required: false }
+      # For one attempt. Without one, 10 minutes.
+      timeout: { type: scalar-unit.time, required: false }
+      # How many attempts may follow a failed one. Without it, there is no end to them.
+      retries: { type: integer, required: false, constraints: [ { greater_or_equal: 0 } ] }
       requirements: { type: ExecutionRequirements, required: false }
 
   Scriptlet:
@@ -40,8 +46,11 @@ artifact_types:
     properties:
       permissions: { type: FilePermissions, default: 0o755, required: false }
 
+  # get_artifact gives its text.
   Key:
+    derived_from: Deployable
     properties:
+      # The operator makes the key, and the file need not exist. The files NAME and NAME.pub are one pair.
       generate: { type: boolean, default: false }
 
 policy_types:
