@@ -6,8 +6,13 @@ func BuiltIn() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	machines, err := kubeVirt(kubernetes)
+	if err != nil {
+		return nil, err
+	}
 	return map[string][]byte{
 		"kubernetes/1.0/data.yaml":         kubernetes.DataFile(Import{File: "base.yaml"}),
 		"kubernetes/1.0/capabilities.yaml": kubernetes.CapabilitiesFile(Import{File: "data.yaml"}),
+		"kubevirt/1.0/types.yaml":          machines.File(Import{File: "../../kubernetes/1.0/data.yaml", Prefix: "k8s"}),
 	}, nil
 }

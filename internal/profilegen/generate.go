@@ -32,16 +32,16 @@ type generator struct {
 	api     *API
 	rules   Rules
 	profile *Profile
-	// named maps schema keys, and the JSON of structures written in place, to data types.
-	named map[string]string
 }
 
 // Generate makes the types for the most stable version of each kind.
 func Generate(api *API, rules Rules) *Profile {
 	api.Trim()
-	g := generator{api: api, rules: rules, named: map[string]string{}, profile: &Profile{
+	g := generator{api: api, rules: rules, profile: &Profile{
 		Namespace: rules.Namespace, Source: api.Source, Capabilities: map[string]*Type{}, Data: map[string]*Type{},
+		bySchema: map[string]string{},
 	}}
+	maps.Copy(g.profile.bySchema, rules.Provided)
 	for _, kind := range api.Kinds {
 		g.capability(kind)
 	}
@@ -128,14 +128,14 @@ func (g *generator) field(suggested string, schema *Schema) Field {
 }
 
 func (g *generator) referenced(key string) Field {
-	if provided := g.rules.Provided[key]; provided != "" {
-		return Field{Type: provided}
+	schema := g.api.Schemas[key]
+	if known := g.profile.bySchema[key]; known != "" {
+		return Field{Type: known, Schema: schema}
 	}
 	name := g.rules.Names[key]
 	if name == "" {
 		name = identifier(key[strings.LastIndexByte(key, '.')+1:])
 	}
-	schema := g.api.Schemas[key]
 	if schema == nil || len(schema.Properties) == 0 {
 		return g.field(name, schema)
 	}
@@ -143,11 +143,11 @@ func (g *generator) referenced(key string) Field {
 }
 
 func (g *generator) structure(key, suggested string, schema *Schema) string {
-	if name := g.named[key]; name != "" {
+	if name := g.profile.bySchema[key]; name != "" {
 		return name
 	}
 	name, t := unusedName(g.profile.Data, suggested), &Type{}
-	g.named[key], g.profile.Data[name] = name, t
+	g.profile.bySchema[key], g.profile.Data[name] = name, t
 	t.Properties = g.properties(name, schema)
 	return name
 }

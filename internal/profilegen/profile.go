@@ -17,6 +17,8 @@ type Profile struct {
 	Source       string
 	Capabilities map[string]*Type
 	Data         map[string]*Type
+	// bySchema maps schema keys, and the JSON of structures written in place, to data types.
+	bySchema map[string]string
 }
 
 // Type is a capability type or a data type.

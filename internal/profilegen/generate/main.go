@@ -2,7 +2,7 @@
 //
 //	generate -profiles assets/profiles
 //	generate -snapshot internal/profilegen/snapshots/kubernetes.json.gz -kubeconfig FILE
-//	generate -snapshot internal/profilegen/snapshots/kubevirt.json.gz -kubevirt swagger.json -release v1.6.0
+//	generate -snapshot internal/profilegen/snapshots/NAME.json.gz -openapi FILE -source "Name v1"
 package main
 
 import (
@@ -23,6 +23,8 @@ func main() {
 	profiles := flag.String("profiles", "", "write the generated profile files under this folder")
 	snapshot := flag.String("snapshot", "", "write a snapshot to this file")
 	kubeconfig := flag.String("kubeconfig", "", "take the snapshot from this API server, which should have no custom resources")
+	openAPI := flag.String("openapi", "", "take the snapshot from this OpenAPI document instead")
+	source := flag.String("source", "", "the name and release of what that document describes")
 	flag.Parse()
 
 	err := errors.New("give -profiles or -snapshot")
@@ -31,7 +33,11 @@ func main() {
 		err = writeProfiles(*profiles)
 	case *snapshot != "":
 		var api *profilegen.API
-		api, err = readServer(*kubeconfig)
+		if *openAPI != "" {
+			api, err = readDocument(*openAPI, *source)
+		} else {
+			api, err = readServer(*kubeconfig)
+		}
 		if err == nil {
 			err = writeSnapshot(api, *snapshot)
 		}
@@ -61,6 +67,15 @@ func readServer(kubeconfig string) (*profilegen.API, error) {
 		return nil, err
 	}
 	return profilegen.FromServer(context.Background(), config)
+}
+
+func readDocument(path, source string) (*profilegen.API, error) {
+	document, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	api := &profilegen.API{Source: source}
+	return api, api.AddOpenAPI(document)
 }
 
 func writeSnapshot(api *profilegen.API, path string) error {

@@ -65,18 +65,22 @@ function rearrange(object, rules) {
 
 function makeObject(node, capability, type, shared) {
   const rules = type.metadata;
-  let object = Object.assign({}, capability.properties);
+  const object = Object.assign({}, capability.properties);
+  delete object.metadataNamePostfix;
   let clusterScoped = rules['turandot.scope'] === 'Cluster';
   if (rules['turandot.object']) {
     clusterScoped = object.clusterScoped;
-    object = Object.assign({}, object.fields, object);
-    delete object.fields;
     delete object.clusterScoped;
+    delete object.fields;
+    for (const [name, value] of Object.entries(capability.properties.fields || {})) {
+      if (name === 'metadata' || Object.hasOwn(object, name))
+        throw new Error(`capability "${capability.name}" must give "${name}" as a property, and not in its fields`);
+      object[name] = value;
+    }
   } else {
     object.apiVersion = rules['turandot.apiVersion'];
     object.kind = rules['turandot.kind'] || type.name.split('::').pop();
   }
-  delete object.metadataNamePostfix;
   object.metadata = objectMetadata(node, capability, shared);
   if (clusterScoped || !object.metadata.namespace)
     delete object.metadata.namespace;
