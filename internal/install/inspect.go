@@ -1,0 +1,116 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Deployments lists the operators installed in a namespace, or in all if it is empty.
+func Deployments(ctx context.Context, c client.Reader, namespace string) ([]appsv1.Deployment, error) {
+	var list appsv1.DeploymentList
+	err := c.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels(Selector()))
+	return slices.DeleteFunc(list.Items, func(d appsv1.Deployment) bool { return d.DeletionTimestamp != nil }), err
+}
+
+// Find gives the operator that runs a namespace's Services: its own, or else a cluster-wide one. It gives nil for none.
+func Find(ctx context.Context, c client.Reader, namespace string) (*appsv1.Deployment, error) {
+	own, err := Deployments(ctx, c, namespace)
+	if err != nil {
+		return nil, err
+	}
+	if len(own) > 0 {
+		return &own[0], nil
+	}
+	// A user of one namespace may not look in the others, and is told that there is none here.
+	all, _ := Deployments(ctx, c, "")
+	for _, deployment := range all {
+		if options, err := OptionsOf(&deployment); err == nil && options.Cluster {
+			return &deployment, nil
+		}
+	}
+	return nil, nil
+}
+
+// Leader gives the holder of the operator's lease in a namespace, if it has renewed it in time.
+// It also finds an operator that runs outside the cluster.
+func Leader(ctx context.Context, c client.Reader, namespace string) string {
+	var lease coordinationv1.Lease
+	if c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: Name}, &lease) != nil {
+		return ""
+	}
+	spec := lease.Spec
+	// The margin is for the difference between the holder's clock and ours.
+	const margin = 30 * time.Second
+	if spec.HolderIdentity == nil || spec.RenewTime == nil || spec.LeaseDurationSeconds == nil ||
+		time.Since(spec.RenewTime.Time) > time.Duration(*spec.LeaseDurationSeconds)*time.Second+margin {
+		return ""
+	}
+	return *spec.HolderIdentity
+}
+
+// Serves says whether an operator is known to be running a namespace's Services.
+func Serves(ctx context.Context, c client.Reader, namespace string) bool {
+	if Leader(ctx, c, namespace) != "" {
+		return true
+	}
+	deployment, _ := Find(ctx, c, namespace)
+	return deployment != nil && deployment.Status.AvailableReplicas > 0
+}
+
+// RolledOut says whether every replica is of the present spec and available.
+func RolledOut(deployment *appsv1.Deployment) bool {
+	want, status := *cmp.Or(deployment.Spec.Replicas, new(int32(1))), deployment.Status
+	return status.ObservedGeneration >= deployment.Generation &&
+		status.Replicas == want && status.UpdatedReplicas == want && status.AvailableReplicas == want
+}
+
+// Trouble says what is known to keep an operator from running.
+func Trouble(ctx context.Context, c client.Reader, deployment *appsv1.Deployment) string {
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return condition.Message
+		}
+	}
+	return PodTrouble(ctx, c, deployment.Namespace, deployment.Spec.Selector)
+}
+
+// PodTrouble says why one of a workload's pods cannot run, which the workload's own status does not tell.
+func PodTrouble(ctx context.Context, c client.Reader, namespace string, selector *metav1.LabelSelector) string {
+	matching, err := metav1.LabelSelectorAsSelector(selector)
+	var pods corev1.PodList
+	if err != nil || c.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: matching}) != nil {
+		return ""
+	}
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp != nil {
+			continue
+		}
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+				return "pod " + pod.Name + ": " + condition.Reason + ": " + condition.Message
+			}
+		}
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			waiting := container.State.Waiting
+			if waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing" {
+				continue
+			}
+			detail := waiting.Message
+			if last := container.LastTerminationState.Terminated; last != nil {
+				lines := strings.Split(strings.TrimSpace(last.Message), "\n")
+				detail = cmp.Or(lines[len(lines)-1], last.Reason)
+			}
+			return strings.TrimSuffix("pod "+pod.Name+": "+waiting.Reason+": "+detail, ": ")
+		}
+	}
+	return ""
+}
