@@ -67,6 +67,20 @@ func (b *builder) unpack(r io.Reader) (*listing, error) {
 	return l, b.malformed(err)
 }
 
+// unpackNested reads a file of an archive or a commit that is itself an archive. It returns nil for any other.
+func (b *builder) unpackNested(c *content) (*listing, error) {
+	reader, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	buffered := bufio.NewReader(reader)
+	if kind, err := sniff(buffered); err != nil || kind == formatText {
+		return nil, err
+	}
+	return b.unpack(buffered)
+}
+
 func (b *builder) malformed(err error) error {
 	if err == nil || errors.Is(err, ErrRefused) || errors.As(err, new(spoolError)) || b.ctx.Err() != nil {
 		return err

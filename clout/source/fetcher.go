@@ -9,6 +9,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
 const (
@@ -79,8 +81,9 @@ type answer struct {
 	tree *Tree
 	// pinned says that the URL names its content, which therefore never changes.
 	pinned bool
-	// version is the manifest's digest or the commit.
+	// version is the download's checksum, the manifest's digest or the commit.
 	version string
+	puller  *remote.Puller
 	// pages has a web server's validators, by URL.
 	pages map[string]page
 }

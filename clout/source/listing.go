@@ -56,6 +56,11 @@ func (l *listing) tree(inner, label string) (*Tree, error) {
 	case inner == ".":
 		top = topFolder(l.files)
 	case l.files[inner] != nil:
+		if nested, err := l.unpackNested(l.files[inner]); err != nil {
+			return nil, err
+		} else if nested != nil {
+			return nested.tree(".", label)
+		}
 		top, entry = ".", inner
 	}
 	files := map[string]*content{}
