@@ -1,0 +1,198 @@
+package compile
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	tosca "github.com/tliron/puccini/tosca/grammars/tosca_v2_0"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/calaf-orchestrator/calaf/assets"
+	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
+	"github.com/calaf-orchestrator/calaf/clout/internal/yamldoc"
+)
+
+// ownProfileKey in the metadata of a profile says that it is not Turandot's, whatever its namespace.
+const ownProfileKey = "calaf.profile"
+
+func builtinFiles() fs.FS { return assets.Profiles }
+
+func isURL(written string) bool { return strings.Contains(written, ":/") }
+
+// locate finds a file or folder that another names: beside it, or else beside the service template.
+// When there is none, the error says why.
+func (c *compiler) locate(from *file, written string) (fileKey, error) {
+	clean := strings.ReplaceAll(strings.TrimSpace(written), `\`, "/")
+	if rest, ok := strings.CutPrefix(clean, "file:"); ok && !strings.HasPrefix(rest, "/") {
+		clean = rest
+	}
+	if isURL(clean) {
+		return fileKey{}, fmt.Errorf("%q is outside the template; a template reads only its own files, so put a copy beside it", written)
+	}
+	files, folder := c.tree, path.Dir(from.path)
+	candidates := []string{path.Join(folder, clean), path.Join(c.home, clean)}
+	if from.builtin {
+		files, candidates = builtinFiles(), candidates[:1]
+	} else if path.IsAbs(clean) {
+		candidates = []string{path.Join(c.home, path.Clean(clean))}
+	} else if plain, err := url.PathUnescape(clean); err == nil {
+		candidates = append(candidates, path.Join(folder, plain))
+	}
+	for _, candidate := range candidates {
+		if candidate = norm.NFC.String(candidate); fs.ValidPath(candidate) {
+			if _, err := fs.Stat(files, candidate); err == nil {
+				return fileKey{candidate, from.builtin}, nil
+			}
+		}
+	}
+	if !fs.ValidPath(candidates[0]) || path.IsAbs(clean) {
+		return fileKey{}, fmt.Errorf("there is no file %q among the template's own, and nothing outside the template is read", written)
+	}
+	return fileKey{}, fmt.Errorf("there is no file %q in the template%s", written, c.suggest(clean, func() (names []string) {
+		entries, _ := fs.ReadDir(files, path.Dir(candidates[0]))
+		for _, entry := range entries {
+			names = append(names, path.Join(path.Dir(clean), entry.Name()))
+		}
+		return names
+	}))
+}
+
+// importedFile decides which file an import means. It returns false when there is none to read.
+func (c *compiler) importedFile(from *file, entity *tosca.File, definition *tosca.Import) (fileKey, bool) {
+	if definition.URL == nil {
+		c.incomplete = true
+		c.fail(c.position(definition), `an import needs the keyname "file"`)
+		return fileKey{}, false
+	}
+	written, at := *definition.URL, c.valuePosition(definition, "file")
+	if strings.HasPrefix(written, "internal:/profiles/simple/") || strings.HasPrefix(written, "internal:/profiles/implicit/") {
+		return fileKey{}, false // Every file has the normative types.
+	}
+	if definition.RepositoryName != nil {
+		index := slices.IndexFunc(entity.Repositories, func(r *tosca.Repository) bool { return r.Name == *definition.RepositoryName })
+		if index < 0 {
+			c.incomplete = true
+			c.fail(c.valuePosition(definition, "repository"), "this file declares no repository named %q", *definition.RepositoryName)
+			return fileKey{}, false
+		}
+		written = strings.TrimSuffix(text(entity.Repositories[index].URL), "/") + "/" + written
+	}
+
+	key, err := c.locate(from, written)
+	if from.builtin && err == nil {
+		return key, true
+	}
+	builtin, isProfile := profilePath(written)
+	if err == nil && !isProfile {
+		builtin, isProfile = profilePath(key.path)
+	}
+	if isProfile && (err != nil || c.standsForBuiltin(key, builtin, at)) {
+		if info, err := fs.Stat(builtinFiles(), builtin); err == nil && !info.IsDir() {
+			return fileKey{builtin, true}, true
+		}
+		// Turandot splits its profiles into other files. The whole profile has what any of them has.
+		if whole := path.Join(path.Dir(builtin), "profile.yaml"); slices.Contains(turandotParts(), path.Base(builtin)) && isBuiltin(whole) {
+			return fileKey{whole, true}, true
+		}
+	}
+	if err != nil {
+		c.incomplete = true
+		c.fail(at, "cannot import: %v%s", err, c.suggest(written, builtinProfiles))
+	}
+	return key, err == nil
+}
+
+func turandotParts() []string {
+	return []string{
+		"artifacts.yaml", "capabilities.yaml", "data.yaml", "groups.yaml", "interfaces.yaml", "nodes.yaml",
+		"policies.yaml", "relationships.yaml", "repositories.yaml",
+	}
+}
+
+func isBuiltin(name string) bool {
+	_, err := fs.Stat(builtinFiles(), name)
+	return err == nil
+}
+
+// builtinProfiles gives the paths by which the built-in profiles are imported.
+func builtinProfiles() (paths []string) {
+	for _, pattern := range []string{"*/profile.yaml", "*/*/profile.yaml"} {
+		matches, _ := fs.Glob(builtinFiles(), pattern)
+		for _, match := range matches {
+			paths = append(paths, "profiles/"+match)
+		}
+	}
+	return paths
+}
+
+// profilePath gives what follows "profiles/" in a path or URL, if that starts with the name of a built-in profile.
+func profilePath(written string) (string, bool) {
+	written = "/" + strings.ReplaceAll(strings.TrimSpace(written), `\`, "/")
+	if isURL(written) {
+		written, _, _ = strings.Cut(written, "?")
+	}
+	at := max(strings.LastIndex(written, "/profiles/"), strings.LastIndex(written, "!profiles/"), strings.LastIndex(written, ":profiles/"))
+	if at < 0 {
+		return "", false
+	}
+	rest := path.Clean(written[at+len("/profiles/"):])
+	profile, _, inFolder := strings.Cut(rest, "/")
+	return rest, inFolder && fs.ValidPath(rest) && isBuiltin(profile)
+}
+
+// standsForBuiltin says that a file of the tree is an unchanged export of a built-in profile, or Turandot's edition of it.
+func (c *compiler) standsForBuiltin(key fileKey, builtin string, at problem.Position) bool {
+	if c.sameAsBuiltin(path.Dir(key.path), path.Dir(builtin)) {
+		return true
+	}
+	whole := fileKey{path.Join(path.Dir(builtin), "profile.yaml"), true}
+	if !isBuiltin(whole.path) {
+		return false
+	}
+	ours, _ := c.outline(whole)
+	theirs := c.peek(path.Join(path.Dir(key.path), "profile.yaml"))
+	if theirs.Get("namespace") == nil || ours.Get("namespace") == nil || theirs.Get("namespace").Text != ours.Get("namespace").Text ||
+		theirs.Get("metadata").Get(ownProfileKey) != nil {
+		return false
+	}
+	c.warnOnce("bundled", at, "%s is taken for a bundled copy of Turandot's profile, and the built-in profiles are used instead; "+
+		"delete the copy, or keep a profile of your own by giving its profile.yaml the metadata %q", key.path, ownProfileKey+": own")
+	return true
+}
+
+// peek parses a file of the tree without charging for it or reporting its faults.
+func (c *compiler) peek(name string) *yamldoc.Node {
+	const most = 1 << 20
+	if info, err := fs.Stat(c.tree, name); err != nil || info.Size() > most {
+		return nil
+	}
+	data, _ := fs.ReadFile(c.tree, name)
+	c.spend(len(data)/bytesPerValue, c.reading)
+	document, err := yamldoc.Parse(data, yamldoc.Limits{Bytes: 4 * most})
+	if err != nil {
+		return nil
+	}
+	return document.Root
+}
+
+func (c *compiler) sameAsBuiltin(folder, builtinFolder string) bool {
+	return fs.WalkDir(builtinFiles(), builtinFolder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		ours, _ := fs.ReadFile(builtinFiles(), name)
+		copied := path.Join(folder, strings.TrimPrefix(name, builtinFolder))
+		if info, err := fs.Stat(c.tree, copied); err != nil || info.Size() > int64(2*len(ours)) {
+			return fs.ErrNotExist
+		}
+		if theirs, _ := fs.ReadFile(c.tree, copied); !bytes.Equal(ours, bytes.ReplaceAll(theirs, []byte("\r\n"), []byte("\n"))) {
+			return fs.ErrNotExist
+		}
+		return nil
+	}) == nil
+}
