@@ -19,6 +19,9 @@ func (a *app) sections() []section {
 
 		{"Start a template:", []*cobra.Command{
 			// From nothing, from manifests, or from an API.
+			a.initCommand(),
+			a.importCommand(),
+			a.profileCommand(),
 		}},
 
 		{"Try it and see it:", []*cobra.Command{

@@ -32,6 +32,8 @@ type generator struct {
 	api     *API
 	rules   Rules
 	profile *Profile
+	// kind is the capability type being made.
+	kind string
 }
 
 // Generate makes the types for the most stable version of each kind.
@@ -60,7 +62,7 @@ func (g *generator) capability(kind Kind) {
 	t := &Type{Kind: kind, DerivedFrom: g.rules.Prefix + "Resource", Metadata: map[string]string{
 		"turandot.apiVersion": kind.APIVersion(),
 	}}
-	g.profile.Capabilities[name] = t
+	g.profile.Capabilities[name], g.kind = t, name
 	if name != kind.Kind {
 		t.Metadata["turandot.kind"] = kind.Kind
 	}
@@ -118,9 +120,9 @@ func (g *generator) field(suggested string, schema *Schema) Field {
 		field.Type, field.Entry, field.Constraints = "list", g.entry(suggested, schema.Items), constraints(schema)
 	case schema.PreserveUnknown || schema.Embedded:
 	case len(schema.Properties) > 0:
-		// CustomResourceDefinitions repeat a structure wherever it is used.
+		// CustomResourceDefinitions repeat a structure wherever it is used. Within a kind, the copies are one type.
 		shape, _ := json.Marshal(schema)
-		field.Type = g.structure(string(shape), suggested, schema)
+		field.Type = g.structure(g.kind+string(shape), suggested, schema)
 	case schema.Additional != nil:
 		field.Type, field.Entry = "map", g.entry(suggested, schema.Additional)
 	}

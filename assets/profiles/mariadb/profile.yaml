@@ -3,6 +3,9 @@ tosca_definitions_version: tosca_simple_yaml_1_3
 
 namespace: cloud.puccini.mariadb
 
+metadata:
+  calaf.profile: own
+
 imports:
 - { file: ../kubernetes/1.0/base.yaml, namespace_prefix: k8s }
 

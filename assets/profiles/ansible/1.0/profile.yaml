@@ -2,6 +2,9 @@ tosca_definitions_version: tosca_simple_yaml_1_3
 
 namespace: cloud.puccini.ansible
 
+metadata:
+  calaf.profile: own
+
 imports:
 - { file: ../../orchestration/1.0/profile.yaml, namespace_prefix: o11n }
 

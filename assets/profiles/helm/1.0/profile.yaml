@@ -2,6 +2,9 @@ tosca_definitions_version: tosca_simple_yaml_1_3
 
 namespace: cloud.puccini.helm
 
+metadata:
+  calaf.profile: own
+
 data_types:
 
   # Any value, taken exactly as it is written.

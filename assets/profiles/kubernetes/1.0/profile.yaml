@@ -3,6 +3,9 @@ tosca_definitions_version: tosca_simple_yaml_1_3
 
 namespace: cloud.puccini.kubernetes
 
+metadata:
+  calaf.profile: own
+
 imports:
 - file: executions.yaml
 - file: artifacts.yaml

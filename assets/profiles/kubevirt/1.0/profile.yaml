@@ -3,6 +3,9 @@ tosca_definitions_version: tosca_simple_yaml_1_3
 
 namespace: cloud.puccini.kubevirt
 
+metadata:
+  calaf.profile: own
+
 imports:
 - file: types.yaml
 - file: artifacts.yaml

@@ -2,6 +2,9 @@ tosca_definitions_version: tosca_simple_yaml_1_3
 
 namespace: cloud.puccini.turandot.orchestration
 
+metadata:
+  calaf.profile: own
+
 data_types:
 
   FilePermissions:
