@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -62,7 +63,9 @@ func (f *Fetcher) fetchOCI(b *builder, request Request, rest string, earlier ans
 	got := answer{puller: puller}
 	_, got.pinned = reference.(name.Digest)
 	l, err := got.pull(b, reference)
-	if failure, ok := errors.AsType[*transport.Error](err); ok {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		err = untrusted // and not the failure of the plain HTTP that was tried next
+	} else if failure, ok := errors.AsType[*transport.Error](err); ok {
 		if err = statusError(failure.StatusCode); failure.StatusCode == http.StatusNotFound {
 			err = fmt.Errorf("%w: the registry has no such repository, tag or digest", err)
 		}

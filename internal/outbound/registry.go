@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -15,15 +14,19 @@ import (
 // ImageReference names "repository", "repository:tag" or "repository@digest" at a host. Unlike Docker's short names, it
 // never takes a host without a dot for a user of Docker Hub.
 func ImageReference(host, repository string, options ...name.Option) (name.Reference, error) {
-	full := host + "/" + repository
-	if !strings.ContainsAny(host, ".:") {
-		full = host + ":443/" + repository
+	registry, err := name.NewRegistry(host, options...)
+	if err != nil {
+		return nil, err
 	}
-	reference, err := name.ParseReference(full, options...)
+	parsed, err := name.ParseReference("host.invalid/" + repository)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a repository with an optional :TAG or @DIGEST; a repository's name is in lower case", repository)
 	}
-	return reference, nil
+	located := registry.Repo(parsed.Context().RepositoryStr())
+	if _, pinned := parsed.(name.Digest); pinned {
+		return located.Digest(parsed.Identifier()), nil
+	}
+	return located.Tag(parsed.Identifier()), nil
 }
 
 // RegistryOptions set go-containerregistry to use a transport as a user, who may be nil. That library falls back to plain
