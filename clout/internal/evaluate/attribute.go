@@ -52,13 +52,8 @@ func (c *call) attribute(e *Entity, p *model.Property, path []any) Value {
 	return v
 }
 
-// Attribute gives a whole attribute, and whether the Environment has a part in it. One that is not set has no data.
-func (r *Run) Attribute(e *Entity, p *model.Property) (Value, bool) {
-	if v, ok := r.current(e, p, nil); ok {
-		return v, true
-	}
-	return r.Property(e, p), false
-}
+// Current gives a whole attribute, if the Environment has a part in it.
+func (r *Run) Current(e *Entity, p *model.Property) (Value, bool) { return r.current(e, p, nil) }
 
 // current gives what the Environment has for a part of an attribute.
 func (r *Run) current(e *Entity, p *model.Property, path []any) (Value, bool) {

@@ -319,7 +319,7 @@ func (r *Run) key(expression *model.Value, schema *model.Schema, s scope, at *pl
 		return k
 	}
 	// Evaluated maps have strings for keys, so a key from elsewhere is read again by its type.
-	if s.origin != nil && expression.Kind == model.String && !textual(r.Model.Schema(id)) {
+	if s.origin != nil && expression.Kind == model.String && !Textual(r.Model.Schema(id)) {
 		if read, err := r.parse(expression.Text, id, expression.At); err == nil {
 			expression = read
 		}

@@ -181,7 +181,7 @@ func (r *Run) test(c *model.Value, v Value, id model.SchemaID, self *Entity, at 
 	var verdict Value
 	arguments := make([]any, len(c.Items))
 	for i := range c.Items {
-		argument := r.Argument(self, c, i, id)
+		argument := r.argument(self, c, i, id)
 		verdict.Absorb(argument)
 		arguments[i] = argument.Data
 	}
@@ -222,11 +222,11 @@ func (r *Run) test(c *model.Value, v Value, id model.SchemaID, self *Entity, at 
 	return verdict.with(shown)
 }
 
-// Argument gives an argument of a constraint on a schema. That of a comparison is read by the schema, where it can be.
-func (r *Run) Argument(self *Entity, c *model.Value, i int, id model.SchemaID) Value {
+// argument gives an argument of a constraint on a schema. That of a comparison is read by the schema, where it can be.
+func (r *Run) argument(self *Entity, c *model.Value, i int, id model.SchemaID) Value {
 	s, at := scope{self: self.site(), transient: c.Items[i].Kind != model.Call}, &place{kind: "the constraint", step: c.Text}
 	schema := r.Model.Schema(id)
-	if standard, _ := standardConstraint(c.Text); !standard.typed || schema == nil {
+	if !Compares(c.Text) || schema == nil {
 		return r.eval(c.Items[i], 0, s, at)
 	}
 	if typed := r.build(c.Items[i], id, s, at); len(typed.faults) == 0 {
@@ -235,30 +235,35 @@ func (r *Run) Argument(self *Entity, c *model.Value, i int, id model.SchemaID) V
 	return r.eval(c.Items[i], 0, s, at)
 }
 
-// spell shows an expression as it might be written.
-func spell(expression *model.Value) string {
-	var data func(*model.Value) any
-	data = func(v *model.Value) any {
-		if v.Kind < model.List {
-			return scalarData(v, nil)
-		}
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = data(item)
-		}
-		switch {
-		case v.Kind == model.List:
-			return items
-		case v.Kind == model.Call && len(items) == 0:
-			return v.Text
-		case v.Kind == model.Call:
-			return map[string]any{v.Text: items}
-		}
-		entries := map[string]any{}
-		for i, k := range v.Keys {
-			entries[Text(data(k))] = items[i]
-		}
-		return entries
+// Compares says whether a constraint's arguments are of the type of the value that it is on.
+func Compares(name string) bool {
+	standard, _ := standardConstraint(name)
+	return standard.typed
+}
+
+// spell shows an expression in a message.
+func spell(expression *model.Value) string { return quote(Spelling(expression)) }
+
+// Spelling gives an expression as the data that it is written as, with nothing evaluated.
+func Spelling(v *model.Value) any {
+	if v.Kind < model.List {
+		return scalarData(v, nil)
 	}
-	return quote(data(expression))
+	items := make([]any, len(v.Items))
+	for i, item := range v.Items {
+		items[i] = Spelling(item)
+	}
+	switch {
+	case v.Kind == model.List:
+		return items
+	case v.Kind == model.Call && len(items) == 0:
+		return v.Text
+	case v.Kind == model.Call:
+		return map[string]any{v.Text: items}
+	}
+	entries := make(map[string]any, len(items))
+	for i, k := range v.Keys {
+		entries[Text(Spelling(k))] = items[i]
+	}
+	return entries
 }

@@ -139,7 +139,7 @@ func (r *Run) narrowed(p *pool, q *model.Requirement, asker *Entity) *pool {
 			if f.Capability != "" || c.Text != "equal" || len(c.Items) != 1 {
 				continue
 			}
-			wanted, ok := indexKey(r.Argument(asker, c, 0, 0))
+			wanted, ok := indexKey(r.argument(asker, c, 0, 0))
 			if index := r.index(p, f.Property); ok && index[wanted] != nil {
 				return index[wanted]
 			}

@@ -121,8 +121,8 @@ func (r *Run) unknownInput(name string) problem.Problem {
 	return problem.At(at, "no input named %q%s", name, hint)
 }
 
-// textual says whether a schema's values are written as strings.
-func textual(schema *model.Schema) bool {
+// Textual says whether a schema's values are written as strings.
+func Textual(schema *model.Schema) bool {
 	switch baseOf(schema) {
 	case model.BaseString, model.BaseBytes, model.BaseVersion, model.BaseTimestamp, model.BaseScalar:
 		return true
@@ -135,7 +135,7 @@ func textual(schema *model.Schema) bool {
 func (p *Program) readText(given Given, id model.SchemaID, at model.Position) (*model.Value, error) {
 	schema := p.Model.Schema(id)
 	trimmed := strings.TrimSpace(given.Text)
-	if !textual(schema) {
+	if !Textual(schema) {
 		expression, err := p.parse(given.Text, id, at)
 		if baseOf(schema) == model.BaseAny && given.Verbatim && (err != nil || expression.Kind == model.String) {
 			return model.NewString(given.Text, at), nil
@@ -192,7 +192,7 @@ func (p *Program) fromYAML(node *yamldoc.Node, schema *model.Schema, at model.Po
 		}
 		return v
 	default:
-		if textual(schema) {
+		if Textual(schema) {
 			return model.NewString(node.Text, at)
 		}
 		if _, fits := node.Int64(); node.Kind == yamldoc.Int && !fits {

@@ -50,7 +50,7 @@ func (r *Run) order() {
 		return
 	}
 	r.Ordered = r.Nodes
-	if r.resolver.unsure {
+	if r.resolver.unsure || r.unordered {
 		return
 	}
 	names := make([]string, len(cycle))

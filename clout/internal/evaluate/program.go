@@ -28,18 +28,29 @@ type Options struct {
 	Document func(context.Context, *Binding) map[string]any
 	// MostNodes bounds the nodes that counts may make. Zero means 20,000.
 	MostNodes int
+
+	// The rest is for a model that is read back from a Clout.
+
+	// VertexIDs has the ID in the Clout for each Entity.ID.
+	VertexIDs map[string]string
+	// Checked says that the template's names were checked before, so one that the Clout lacks is merely not set.
+	Checked bool
+	// Unordered lets nodes depend on each other in a cycle.
+	Unordered bool
 }
 
 // Program is a template that is ready for inputs. It is safe for concurrent use.
 type Program struct {
 	Model *model.Template
 
-	entry            string
-	library          *scriptlet.Library
-	document         func(context.Context, *Binding) map[string]any
-	mostNodes        int
-	inputDefinitions map[string]*model.Input
-	patterns         patterns
+	entry              string
+	library            *scriptlet.Library
+	document           func(context.Context, *Binding) map[string]any
+	mostNodes          int
+	vertexIDs          map[string]string
+	checked, unordered bool
+	inputDefinitions   map[string]*model.Input
+	patterns           patterns
 	// fixed is the topology of every binding, if no value has a say in it.
 	fixed *Topology
 }
@@ -49,6 +60,7 @@ func NewProgram(template *model.Template, options Options) *Program {
 	p := &Program{
 		Model: template, entry: options.Entry, library: options.Library, document: options.Document,
 		mostNodes: options.MostNodes, inputDefinitions: map[string]*model.Input{},
+		vertexIDs: options.VertexIDs, checked: options.Checked, unordered: options.Unordered,
 	}
 	if p.mostNodes == 0 {
 		p.mostNodes = 20000
@@ -105,8 +117,8 @@ func (p *Program) Bind(ctx context.Context, given map[string]Given, options Bind
 	if len(all.faults) == 0 {
 		all = r.check()
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	if ctx.Err() != nil && len(all.faults) == 0 {
+		return nil, context.Cause(ctx)
 	}
 	if all.blamesInput {
 		return nil, inputError{all.faults.Sorted()}
@@ -123,6 +135,9 @@ func (p *Program) Bind(ctx context.Context, given map[string]Given, options Bind
 	b.settled = settled
 	return r, nil
 }
+
+// InputError gives problems as an error that is ErrInput.
+func InputError(problems problem.Problems) error { return inputError{problems} }
 
 type inputError struct{ problems problem.Problems }
 

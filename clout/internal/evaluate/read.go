@@ -155,6 +155,9 @@ func (c *call) read(e *Entity, attribute bool, path []any) Value {
 }
 
 func (c *call) undeclared(e *Entity, attribute bool, name string) Value {
+	if c.run.checked {
+		return Value{}
+	}
 	kind, declared := "property", e.Model.Properties
 	if attribute {
 		kind, declared = "attribute", slices.Concat(e.Model.Attributes, declared)
@@ -259,7 +262,7 @@ func (c *call) walk(v Value, id model.SchemaID, at *place, path []any) Value {
 	for _, step := range path {
 		schema := c.run.Model.Schema(id)
 		next, found := part(data, step)
-		if !found && (data == nil || baseOf(schema) == model.BaseStruct && schema.Field(Text(step)) != nil) {
+		if !found && (data == nil || c.run.checked || baseOf(schema) == model.BaseStruct && schema.Field(Text(step)) != nil) {
 			return v.with(nil)
 		}
 		if !found {

@@ -44,6 +44,8 @@ type Run struct {
 	open []*place
 	// resolver is set while requirements are being resolved.
 	resolver *resolver
+	// clout is what custom functions see, once one has asked for it.
+	clout map[string]any
 }
 
 type key struct {
@@ -93,6 +95,27 @@ func (r *Run) Output(p *model.Property) Value {
 		return Value{}
 	}
 	return r.remembered(p.Value, p.Schema, scope{}, at)
+}
+
+// Overrides says whether the Environment has a value in place of an output's.
+func (r *Run) Overrides(output *model.Property) bool { return r.env.Outputs[output.Name] != nil }
+
+// Hides says whether values that are made from a secret wait.
+func (r *Run) Hides() bool { return r.env.Hide }
+
+// Constant gives the data of an expression with no calls, read as the base type of a schema if it is of that type.
+func (r *Run) Constant(expression *model.Value, id model.SchemaID) any {
+	schema := r.Model.Schema(id)
+	data := scalarData(expression, schema)
+	if expression.Kind >= model.List {
+		data = Spelling(expression)
+	}
+	if schema != nil {
+		if typed, ok := cast(Value{Data: data}, schema); ok {
+			return typed
+		}
+	}
+	return data
 }
 
 // Expression gives the value of any expression of an entity's, read by a schema.

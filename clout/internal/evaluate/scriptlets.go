@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -20,13 +21,19 @@ func scriptletFunction(name string) function {
 }
 
 func (r *Run) scriptletCall(self *Entity, arguments []any) scriptlet.Call {
-	call := scriptlet.Call{Arguments: Export(arguments).([]any), Clout: func() map[string]any { return r.document(r.ctx, r.Binding) }}
+	call := scriptlet.Call{Arguments: Export(arguments).([]any), Clout: func() map[string]any {
+		if r.clout == nil || r.resolver != nil {
+			r.clout = r.document(r.ctx, r.Binding)
+		}
+		return r.clout
+	}}
+	id := func(e *Entity) string { return cmp.Or(r.vertexIDs[e.ID()], e.ID()) }
 	switch {
 	case self == nil:
 	case self.Kind == Relationship:
-		call.Site, call.Source, call.Target = self.Source.ID(), self.Source.ID(), self.Target.ID()
+		call.Site, call.Source, call.Target = id(self.Source), id(self.Source), id(self.Target)
 	default:
-		call.Site = self.ID()
+		call.Site = id(self)
 	}
 	return call
 }

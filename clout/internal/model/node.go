@@ -176,3 +176,11 @@ type Mapping struct {
 	Value *Value
 	At    Position
 }
+
+// Key gives the name of a mapped property or attribute, as "name" or "capability/name".
+func (m Mapping) Key() string {
+	if m.Of == "" {
+		return m.Name
+	}
+	return m.Of + "/" + m.Name
+}

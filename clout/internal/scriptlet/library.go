@@ -47,6 +47,9 @@ func NewLibrary(sources map[string]string) *Library {
 // Has says whether there is a scriptlet of that name.
 func (l *Library) Has(name string) bool { return l.modules[name] != nil }
 
+// Source gives the text of a scriptlet that the library has.
+func (l *Library) Source(name string) string { return l.modules[name].source }
+
 // BuiltIn says whether the scriptlet of that name is one of the built-in profiles'.
 func (l *Library) BuiltIn(name string) bool { return l.Has(name) && l.modules[name].builtIn }
 

@@ -2,7 +2,13 @@
 const { isTosca } = require('tosca.lib.utils');
 
 // Replaces the notation of every value ($primitive, $list, $map) by plain data.
-exports.coerce = () => clout.coerceAll();
+// A written Clout carries this file, and Puccini, which has no coerceAll, takes two passes over the values.
+exports.coerce = function() {
+  if (clout.coerceAll)
+    return clout.coerceAll();
+  exports.traverseValues(at => clout.newCoercible(at.value, at.site, at.source, at.target));
+  exports.traverseValues(at => clout.coerce(at.value));
+};
 
 // Replaces each value in a map by what traverser gives for {path, value, site, source, target}.
 exports.traverseObjectValues = function(traverser, path, values, site, source, target) {

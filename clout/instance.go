@@ -1,0 +1,140 @@
+package clout
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/cloutdoc"
+	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
+	"github.com/calaf-orchestrator/calaf/clout/internal/scriptlet"
+)
+
+// Instance is a [Template] with its inputs. It is safe for concurrent use.
+type Instance struct {
+	template *Template
+	binding  *evaluate.Binding
+
+	// mutex guards rendered, which has the objects that each capability last gave.
+	mutex    sync.Mutex
+	rendered map[*evaluate.Entity]*rendering
+}
+
+// CloutOptions say how to write a Clout.
+type CloutOptions struct {
+	// Format is "yaml", which is the default, or "json".
+	Format string `json:"format,omitempty"`
+	// Coerce writes evaluated values in place of function calls. A pending value is null, and so is a secret.
+	Coerce bool `json:"coerce,omitempty"`
+	// Environment gives attributes and outputs their current values.
+	Environment Environment `json:"environment,omitzero"`
+}
+
+// Bind reads inputs by their declared types, resolves the template's requirements and checks all of its values.
+// Its error has [Problems], and is [ErrInput] when the inputs are at fault.
+func (t *Template) Bind(ctx context.Context, inputs Inputs) (*Instance, error) {
+	return t.bind(ctx, inputs, false)
+}
+
+// bind is Bind in this process. If lenient, inputs may be missing, and what reads one waits.
+func (t *Template) bind(ctx context.Context, inputs Inputs, lenient bool) (*Instance, error) {
+	limited, cancel := t.limit(ctx, t.library)
+	defer cancel()
+	given := make(map[string]evaluate.Given, len(inputs))
+	for name, input := range inputs {
+		given[name] = evaluate.Given(input)
+	}
+	run, err := t.program.Bind(limited, given, evaluate.BindOptions{Lenient: lenient, Environment: t.environment(Environment{})})
+	if err == nil {
+		err = t.checkNames(run)
+	}
+	if err == nil {
+		err = t.checkWaits(run)
+	}
+	if err != nil {
+		return nil, t.failure(ctx, err)
+	}
+	return &Instance{template: t, binding: run.Binding}, nil
+}
+
+// environment gives an Environment as the evaluator takes it.
+func (t *Template) environment(env Environment) evaluate.Environment {
+	return evaluate.Environment{Live: env.Live, Reported: env.Attributes, Written: env.State.Attributes, Outputs: env.State.Outputs}
+}
+
+// Template gives the template that it was bound from.
+func (i *Instance) Template() *Template { return i.template }
+
+// run starts an evaluation that may see secrets.
+func (i *Instance) run(ctx context.Context, env Environment) *evaluate.Run {
+	return i.binding.Run(ctx, i.template.environment(env))
+}
+
+// publicRun starts an evaluation in which all that is made from a secret waits.
+func (i *Instance) publicRun(ctx context.Context, env Environment) *evaluate.Run {
+	hidden := i.template.environment(env)
+	hidden.Hide = true
+	return i.binding.Run(ctx, hidden)
+}
+
+// WriteClout writes the instance as Clout 1.0. It never writes a secret, or a value made from one.
+// The same template, inputs and options give the same bytes.
+func (i *Instance) WriteClout(ctx context.Context, w io.Writer, options CloutOptions) error {
+	t := i.template
+	limited, cancel := t.limit(ctx, t.library)
+	defer cancel()
+	err := cloutdoc.Write(w, options.Format, i.publicRun(limited, options.Environment), cloutdoc.Options{
+		Library: t.library, Coerce: options.Coerce, Nodes: options.Environment.State.Nodes,
+	})
+	if _, faulty := err.(Problems); faulty { //nolint:errorlint // A writer's error is passed on, whatever it wraps.
+		return t.failure(ctx, err)
+	}
+	return err
+}
+
+// Exec runs one of the template's scriptlets on the Clout that WriteClout writes, and gives its output.
+func (i *Instance) Exec(ctx context.Context, env Environment, name string, arguments map[string]string) ([]byte, error) {
+	t := i.template
+	limited, cancel := t.limit(ctx, t.library)
+	defer cancel()
+	program, _, err := i.program(limited, i.publicRun(limited, env), env)
+	if err != nil {
+		return nil, t.failure(ctx, err)
+	}
+	program.Arguments, program.Log, program.Live = arguments, t.log, true
+	output, err := t.library.Exec(limited, name, program)
+	return output, t.failure(ctx, err)
+}
+
+// program gives what a scriptlet needs to run on the Clout, and says whether that holds a secret.
+func (i *Instance) program(ctx context.Context, run *evaluate.Run, env Environment) (scriptlet.Run, bool, error) {
+	library := i.template.library
+	clout, secret, err := cloutdoc.Tree(run, cloutdoc.Options{Library: library, Nodes: env.State.Nodes})
+	return scriptlet.Run{Clout: clout, Coerce: coercer(ctx, library)}, secret, err
+}
+
+func coercer(ctx context.Context, library *scriptlet.Library) func(map[string]any) (map[string]any, error) {
+	return func(clout map[string]any) (map[string]any, error) { return clout, cloutdoc.Coerce(ctx, clout, library) }
+}
+
+// execClout runs a scriptlet of a Clout, which Puccini may have written, in this process.
+func execClout(ctx context.Context, text []byte, name string, arguments map[string]string, options templateOptions) ([]byte, error) {
+	clout, err := cloutdoc.Parse(text)
+	if err != nil {
+		return nil, Problems{{Message: fmt.Sprintf("the Clout cannot be read: %s", err)}}
+	}
+	library := scriptlet.NewLibrary(cloutdoc.Scriptlets(clout))
+	limited, cancel := options.limit(ctx, library)
+	defer cancel()
+	output, err := library.Exec(limited, name, scriptlet.Run{
+		Clout: clout, Coerce: coercer(limited, library), Arguments: arguments, Log: options.log, Live: true,
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, Problems{{Message: err.Error()}}
+	}
+	return output, nil
+}

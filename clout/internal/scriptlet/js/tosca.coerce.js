@@ -1,0 +1,3 @@
+// Prints the Clout with its values evaluated.
+require('tosca.lib.traversal').coerce();
+transcribe.output(clout);

@@ -1,0 +1,100 @@
+package clout
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
+)
+
+// Match says whether a template can stand in for a node, and with which inputs. The candidate's substitution_mappings
+// must name the node's type or one that it derives from, and its filter must hold. None of the candidate's code runs.
+func (i *Instance) Match(ctx context.Context, env Environment, node string, candidate *Template) (Match, error) {
+	t := i.template
+	limited, cancel := t.limit(ctx, t.library)
+	defer cancel()
+	match, err := i.match(i.run(limited, env), node, candidate.model)
+	return match, t.failure(ctx, err)
+}
+
+func (i *Instance) match(run *evaluate.Run, name string, candidate *model.Template) (Match, error) {
+	node, s := run.Node(name), candidate.Substitution
+	if node == nil {
+		return Match{}, fmt.Errorf("no node named %q", name)
+	}
+	if s == nil {
+		return Match{Refusal: "it has no substitution_mappings"}, nil
+	}
+	if offered := candidate.TypeName(s.NodeType); !run.Model.Is(node.Model.Type, offered) {
+		return Match{Refusal: fmt.Sprintf("it substitutes %s, not %s", offered, run.Model.TypeName(node.Model.Type))}, nil
+	}
+	verdict := run.Filter(filterOf(s), node)
+	if err := verdict.Err(); err != nil {
+		// The fault is the candidate's, and must not keep another from being chosen.
+		return Match{Type: true, Refusal: "its substitution_filter cannot be applied: " + problem.From(err, s.At)[0].Message}, nil //nolint:nilerr // It is reported as a refusal.
+	}
+	if verdict.Data != nil {
+		return Match{Type: true, Refusal: "its substitution_filter does not hold: " + evaluate.Text(verdict.Data)}, nil
+	}
+	match := Match{Type: true}
+	for _, m := range s.Properties {
+		owner := node
+		if m.Of != "" {
+			owner = node.Capability(m.Of)
+		}
+		if m.Input == "" || owner == nil || model.Find(owner.Model.Properties, m.Name) == nil {
+			continue
+		}
+		v := run.Read(owner, false, m.Name)
+		if verdict.Absorb(v); !v.Known() || v.Data == nil {
+			continue
+		}
+		if match.Inputs == nil {
+			match.Inputs = Inputs{}
+		}
+		match.Inputs[m.Input] = inputFor(v, candidate, m.Input)
+	}
+	match.WaitsFor = waitsOf(verdict)
+	return match, verdict.Err()
+}
+
+// filterOf gives the substitution_filter, together with the properties that are mapped to a constant.
+func filterOf(s *model.Substitution) *model.Filter {
+	filter := &model.Filter{}
+	if s.Filter != nil {
+		filter.Properties, filter.Conditions = append(filter.Properties, s.Filter.Properties...), s.Filter.Conditions
+	}
+	for _, m := range s.Properties {
+		if m.Value != nil {
+			filter.Properties = append(filter.Properties, model.PropertyFilter{
+				Capability: m.Of, Property: m.Name, Constraints: []*model.Value{model.NewCall("equal", m.At, m.Value)},
+			})
+		}
+	}
+	return filter
+}
+
+// inputFor gives the text that a template's input reads as exactly the value.
+func inputFor(v evaluate.Value, t *model.Template, name string) Input {
+	text := evaluate.Text(v.Data)
+	if _, isString := v.Data.(string); !isString {
+		return Input{Text: text, Secret: v.Secret, Verbatim: v.Secret}
+	}
+	var schema *model.Schema
+	for _, input := range t.Inputs {
+		if input.Name == name {
+			schema = t.Schema(input.Schema)
+		}
+	}
+	if v.Secret {
+		return Input{Text: text, Secret: true, Verbatim: true}
+	}
+	if schema == nil || schema.Base == model.BaseAny || text != strings.TrimSpace(text) || strings.IndexAny(text, `'"|>`) == 0 {
+		text = strconv.Quote(text)
+	}
+	return Input{Text: text}
+}

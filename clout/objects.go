@@ -1,0 +1,228 @@
+package clout
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+	"github.com/calaf-orchestrator/calaf/clout/internal/render"
+	"github.com/calaf-orchestrator/calaf/clout/internal/scriptlet"
+)
+
+// capabilityType is what rendering needs to know of a type.
+type capabilityType struct {
+	ancestry []render.Type
+	// yields says that a capability of the type makes objects, and shared that it has the metadata of a node's objects.
+	yields, shared bool
+}
+
+func capabilityTypes(t *model.Template) []capabilityType {
+	types := make([]capabilityType, len(t.Types)+1)
+	for _, node := range t.Nodes {
+		for _, capability := range node.Capabilities {
+			known := &types[capability.Type]
+			if known.ancestry != nil {
+				continue
+			}
+			for ancestor := range t.Ancestry(capability.Type) {
+				known.ancestry = append(known.ancestry, render.Type{Name: ancestor.Name, Metadata: ancestor.Metadata})
+			}
+			known.yields, known.shared = render.Yields(known.ancestry), render.IsMetadata(known.ancestry)
+		}
+	}
+	return types
+}
+
+func (t *Template) typeOf(capability *evaluate.Entity) capabilityType {
+	return t.capabilityTypes[capability.Model.Type]
+}
+
+// rendering is a capability's objects, with the data that they were made from.
+type rendering struct {
+	namespace string
+	made      []any
+	contents  []map[string]any
+}
+
+// objectProperties yields the properties of a capability that go into its objects.
+func (t *Template) objectProperties(run *evaluate.Run, capability *evaluate.Entity) func(func(string, evaluate.Value) bool) {
+	return func(yield func(string, evaluate.Value) bool) {
+		for n := range capability.Model.Properties {
+			p := &capability.Model.Properties[n]
+			if p.Value != nil && evaluate.DefinitionMetadata(t.model.Schema(p.Schema), "turandot.ignore") != "true" &&
+				!yield(p.Name, run.Property(capability, p)) {
+				return
+			}
+		}
+	}
+}
+
+// groupNamespace gives the namespace that a group puts a node's objects in, if any.
+func (t *Template) groupNamespace(run *evaluate.Run, node *evaluate.Entity) evaluate.Value {
+	for _, group := range node.Groups {
+		if shared, _ := t.model.TypeMetadata(group.Model.Type, "turandot.shared"); shared == "namespace" {
+			return run.Read(group, false, "namespace")
+		}
+	}
+	return evaluate.Value{}
+}
+
+// ingredients gives all that a capability's objects are made from, as one value whose data is a list.
+func (t *Template) ingredients(run *evaluate.Run, capability *evaluate.Entity) evaluate.Value {
+	all := t.groupNamespace(run, capability.Node)
+	data := []any{all.Data}
+	for _, sibling := range capability.Node.Capabilities {
+		if sibling != capability && !t.typeOf(sibling).shared {
+			continue
+		}
+		for _, v := range t.objectProperties(run, sibling) {
+			all.Absorb(v)
+			data = append(data, v.Data)
+		}
+	}
+	all.Data = data
+	return all
+}
+
+// objects adds the objects of a node's capabilities. It runs a scriptlet only for those whose values changed.
+func (p *planner) objects(node *Node, e *evaluate.Entity) {
+	t := p.template
+	var described *render.Node
+	for _, capability := range e.Capabilities {
+		if !t.typeOf(capability).yields {
+			continue
+		}
+		v := p.use(node, t.ingredients(p.run, capability))
+		if !v.Known() {
+			node.Objects = append(node.Objects, Object{Capability: capability.Name, WaitsFor: waitsOf(v), Secret: v.Secret})
+			continue
+		}
+		if t.renderer.Custom() {
+			continue
+		}
+		last := p.rendered[capability]
+		if last == nil || last.namespace != p.env.Namespace || !reflect.DeepEqual(last.made, v.Data) {
+			if described == nil {
+				described = p.describe(e)
+			}
+			contents, err := t.renderer.Capability(p.ctx, p.env.Namespace, *described, capability.Name)
+			if err != nil {
+				p.faults = p.faults.Fail(capability.Model.At.Or(e.Model.At), "%s: %s", capability, withheld(err, v.Secret))
+				continue
+			}
+			last = p.keep(capability, contents)
+			last.namespace, last.made = p.env.Namespace, v.Data.([]any)
+		}
+		for _, content := range last.contents {
+			node.Objects = append(node.Objects, Object{Capability: capability.Name, Content: content, Secret: v.Secret})
+		}
+	}
+}
+
+// keep remembers an entity's objects. One that is as it was keeps its map, by which callers see that it did not change.
+func (p *planner) keep(e *evaluate.Entity, contents []map[string]any) *rendering {
+	if last := p.rendered[e]; last != nil {
+		for n := range min(len(contents), len(last.contents)) {
+			if reflect.DeepEqual(contents[n], last.contents[n]) {
+				contents[n] = last.contents[n]
+			}
+		}
+	}
+	if p.rendered == nil {
+		p.rendered = map[*evaluate.Entity]*rendering{}
+	}
+	p.rendered[e] = &rendering{contents: contents}
+	return p.rendered[e]
+}
+
+func (p *planner) describe(e *evaluate.Entity) *render.Node {
+	t := p.template
+	node := &render.Node{ID: e.ID(), Name: e.Name, Metadata: map[string]string{}}
+	node.Namespace, _ = t.groupNamespace(p.run, e).Data.(string)
+	for _, ancestor := range slices.Backward(slices.Collect(t.model.Ancestry(e.Model.Type))) {
+		maps.Copy(node.Metadata, ancestor.Metadata)
+	}
+	maps.Copy(node.Metadata, e.Model.Metadata)
+	for _, capability := range e.Capabilities {
+		kind := t.typeOf(capability)
+		if !kind.yields && !kind.shared {
+			continue
+		}
+		described := render.Capability{Name: capability.Name, Types: kind.ancestry, Properties: map[string]any{}}
+		for name, v := range t.objectProperties(p.run, capability) {
+			if v.Data != nil {
+				described.Properties[name] = evaluate.Export(v.Data)
+			}
+			described.Pending = described.Pending || !v.Known()
+		}
+		node.Capabilities = append(node.Capabilities, described)
+	}
+	return node
+}
+
+// withheld replaces the error of a scriptlet that saw a secret, since what it says could give the secret away in any form.
+func withheld(err error, secret bool) error {
+	failed, ok := errors.AsType[*scriptlet.Error](err)
+	if !ok || !secret {
+		return err
+	}
+	what := "it failed"
+	if strings.Contains(err.Error(), "limit") {
+		what = "it passed a limit"
+	}
+	return &scriptlet.Error{Name: failed.Name, Line: failed.Line, Err: fmt.Errorf(
+		"%s, and its message is withheld because it saw a secret; to see the message, render with plain inputs", what)}
+}
+
+// askResources adds the objects that the template's own kubernetes.resources.get, or its plugins, make of the whole Clout.
+func (p *planner) askResources(plan *Plan) error {
+	program, secret, err := p.program(p.ctx, p.run, p.env)
+	if err != nil {
+		return err
+	}
+	vertexes := program.Clout["vertexes"].(map[string]any)
+	places := make(map[string]int, len(plan.Nodes))
+	// held has the capabilities that wait, and the nodes that make nothing here with the capability "".
+	held := map[[2]string]bool{}
+	for n, e := range p.run.Ordered {
+		places[e.Name] = n
+		held[[2]string{e.Name, ""}] = p.place(&Node{}, e)
+		for _, object := range plan.Nodes[n].Objects {
+			held[[2]string{e.Name, object.Capability}] = object.Content == nil
+		}
+		capabilities := vertexes[e.ID()].(map[string]any)["properties"].(map[string]any)["capabilities"].(map[string]any)
+		for name, capability := range capabilities {
+			if held[[2]string{e.Name, ""}] || held[[2]string{e.Name, name}] {
+				capability.(map[string]any)["$pending"] = true
+			}
+		}
+	}
+	objects, err := p.template.renderer.All(p.ctx, p.env.Namespace, program)
+	if err != nil {
+		return withheld(err, secret)
+	}
+	contents := make([]map[string]any, len(objects))
+	for n, object := range objects {
+		contents[n] = object.Content
+	}
+	contents = p.keep(nil, contents).contents
+	for n, object := range objects {
+		if held[[2]string{object.Node, ""}] || held[[2]string{object.Node, object.Capability}] {
+			continue
+		}
+		if _, ok := places[object.Node]; !ok {
+			// An object that a scriptlet made from nothing belongs to a node that is named after the hook.
+			if object.Node = render.Hook; len(plan.Nodes) == len(p.run.Ordered) {
+				places[render.Hook], plan.Nodes = len(plan.Nodes), append(plan.Nodes, Node{Name: render.Hook})
+			}
+		}
+		node := &plan.Nodes[places[object.Node]]
+		node.Objects = append(node.Objects, Object{Capability: object.Capability, Content: contents[n], Secret: secret})
+	}
+	return nil
+}

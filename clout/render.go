@@ -1,0 +1,152 @@
+package clout
+
+import (
+	"context"
+	"slices"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+)
+
+// planner makes one Plan.
+type planner struct {
+	*Instance
+	ctx context.Context
+	env Environment
+	run *evaluate.Run
+	// faults has absorbed every value that failed.
+	faults evaluate.Value
+	// provisions has what the orchestration.policies hook says of each node, if the template has that hook.
+	provisions map[string][]provision
+}
+
+// Render gives what the instance wants in an environment. Its error has [Problems].
+// An object whose values did not change since the last call has the very same Content map.
+func (i *Instance) Render(ctx context.Context, env Environment) (*Plan, error) {
+	return i.render(ctx, env)
+}
+
+// render is Render in this process.
+func (i *Instance) render(ctx context.Context, env Environment) (*Plan, error) {
+	t := i.template
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	limited, cancel := t.limit(ctx, t.library)
+	defer cancel()
+	p := &planner{Instance: i, ctx: limited, env: env, run: i.run(limited, env)}
+	plan, err := p.plan()
+	if err == nil {
+		err = p.faults.Err()
+	}
+	if err != nil {
+		return nil, t.failure(ctx, err)
+	}
+	return plan, nil
+}
+
+func (p *planner) plan() (*Plan, error) {
+	if err := p.askPolicies(); err != nil {
+		return nil, err
+	}
+	plan := &Plan{Nodes: make([]Node, len(p.run.Ordered))}
+	for n, node := range p.run.Ordered {
+		if p.ctx.Err() != nil {
+			return nil, context.Cause(p.ctx)
+		}
+		plan.Nodes[n] = p.node(node)
+	}
+	if p.template.renderer.Custom() && p.faults.Err() == nil {
+		if err := p.askResources(plan); err != nil {
+			return nil, err
+		}
+	}
+	for n := range p.template.model.Outputs {
+		output := &p.template.model.Outputs[n]
+		p.publish(&plan.Outputs, output.Name, p.run.Output(output))
+	}
+	p.passUp(plan)
+	return plan, nil
+}
+
+func (p *planner) node(e *evaluate.Entity) Node {
+	node := Node{Name: e.Name, Type: p.template.model.TypeName(e.Model.Type)}
+	for _, r := range e.Out {
+		node.Relationships = append(node.Relationships, Relationship{
+			Name: r.Name, Type: p.template.model.TypeName(r.Model.Type), Target: r.Target.Name, Orders: r.Orders,
+		})
+	}
+	if p.place(&node, e) {
+		return node
+	}
+	p.objects(&node, e)
+	return node
+}
+
+// use notes what a value that goes into a node reads, and its faults.
+func (p *planner) use(node *Node, v evaluate.Value) evaluate.Value {
+	if v.Err() != nil {
+		p.faults.Absorb(v)
+	}
+	for _, read := range v.Reads {
+		if a := (Attribute{read.Node, read.Path}); !slices.Contains(node.Reads, a) {
+			node.Reads = append(node.Reads, a)
+		}
+	}
+	return v
+}
+
+// waitsOf gives what a value waits for.
+func waitsOf(v evaluate.Value) []Attribute {
+	var waits []Attribute
+	for _, wait := range v.Waits {
+		waits = append(waits, Attribute{wait.Node, wait.Path})
+	}
+	return waits
+}
+
+// publish puts a value among outputs, if it is known and not null.
+func (p *planner) publish(outputs *map[string]Output, name string, v evaluate.Value) {
+	if v.Err() != nil {
+		p.faults.Absorb(v)
+	}
+	if !v.Known() || v.Data == nil {
+		return
+	}
+	if *outputs == nil {
+		*outputs = map[string]Output{}
+	}
+	if v.Secret {
+		(*outputs)[name] = Output{Text: evaluate.Redacted, Secret: true}
+	} else {
+		(*outputs)[name] = Output{Text: evaluate.Text(v.Data)}
+	}
+}
+
+// passUp gives the values that substitution_mappings makes attributes of the substituted node.
+func (p *planner) passUp(plan *Plan) {
+	s := p.template.model.Substitution
+	if s == nil {
+		return
+	}
+	for _, m := range s.Capabilities {
+		for _, node := range p.run.Representations(m.Node) {
+			capability := node.Capability(m.Target)
+			if capability == nil {
+				continue
+			}
+			for _, attribute := range capability.Model.Attributes {
+				// An object's whole status is large and restless. A mapping of its own may still ask for it.
+				if attribute.Name != "status" {
+					p.publish(&plan.Mapped, m.Name+"/"+attribute.Name, p.run.Read(capability, true, attribute.Name))
+				}
+			}
+		}
+	}
+	for _, m := range s.Attributes {
+		if output := model.Find(p.template.model.Outputs, m.Output); output != nil {
+			p.publish(&plan.Mapped, m.Key(), p.run.Output(output))
+		} else if nodes := p.run.Representations(m.Node); len(nodes) > 0 {
+			p.publish(&plan.Mapped, m.Key(), p.run.Read(nodes[0], true, m.Target))
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package clout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/calaf-orchestrator/calaf/assets"
+	"github.com/calaf-orchestrator/calaf/clout/internal/cloutdoc"
+	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
+	"github.com/calaf-orchestrator/calaf/clout/internal/render"
+	"github.com/calaf-orchestrator/calaf/clout/internal/scriptlet"
+	"github.com/calaf-orchestrator/calaf/clout/source"
+	"github.com/calaf-orchestrator/calaf/internal/text"
+)
+
+// Problem is a fault in a template, or a warning. It has a File, a Line and a Column where they are known,
+// a Message, the Source text of the line, and says whether it is only a Warning.
+type Problem = problem.Problem
+
+// Problems is an error that lists each [Problem], in the order of files and lines.
+type Problems = problem.Problems
+
+// ErrInput marks the [Problems] of inputs that are unknown, missing, or not what the template takes.
+var ErrInput = evaluate.ErrInput
+
+// Template is a compiled service template, with no inputs yet. It is safe for concurrent use.
+type Template struct {
+	templateOptions
+	model    *model.Template
+	tree     *source.Tree
+	program  *evaluate.Program
+	library  *scriptlet.Library
+	renderer *render.Renderer
+	// capabilityTypes is by model.TypeID.
+	capabilityTypes []capabilityType
+	warnings        Problems
+}
+
+// templateOptions are the limits under which a template is evaluated. Zero is the default.
+type templateOptions struct {
+	scriptletTime time.Duration
+	nodes         int
+	// log receives what scriptlets log when they are run by name.
+	log *slog.Logger
+}
+
+const defaultScriptletTime = 10 * time.Second
+
+// InputDefinition describes an input of a template.
+type InputDefinition struct {
+	Name string `json:"name"`
+	// Type is the name of its data type. It is empty for an input that takes any value.
+	Type        string `json:"type,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Required says that it must be given.
+	Required bool `json:"required,omitempty"`
+	// Default is the text of its default, or nil.
+	Default *string `json:"default,omitempty"`
+	// Textual says that its values are written as strings, so that the text 1.10 is not a number.
+	Textual bool `json:"textual,omitempty"`
+}
+
+// newTemplate makes a compiled model ready for use. It runs none of the template's scriptlets.
+func newTemplate(compiled *model.Template, tree *source.Tree, options templateOptions) (*Template, error) {
+	sources := make(map[string]string, len(compiled.Scriptlets))
+	for name, s := range compiled.Scriptlets {
+		sources[name] = s.Source
+	}
+	t := &Template{templateOptions: options, model: compiled, tree: tree, library: scriptlet.NewLibrary(sources)}
+	t.renderer = render.New(t.library)
+	t.capabilityTypes = capabilityTypes(compiled)
+	t.program = evaluate.NewProgram(compiled, evaluate.Options{
+		Entry: tree.Entry(), Library: t.library, MostNodes: options.nodes,
+		Document: func(ctx context.Context, b *evaluate.Binding) map[string]any {
+			// Nothing is evaluated, so nothing can fail.
+			clout, _, _ := cloutdoc.Tree(b.Run(ctx, evaluate.Environment{Hide: true}), cloutdoc.Options{Library: t.library, Inert: true})
+			return clout
+		},
+	})
+	t.warnings = t.present(slices.Concat(compiled.Warnings, noEffect(compiled)))
+	return t, nil
+}
+
+// Digest identifies the template's content, as "sha256:" and hex.
+func (t *Template) Digest() string { return t.tree.Digest() }
+
+// Name gives the template_name in its metadata, or "".
+func (t *Template) Name() string { return t.model.Metadata["template_name"] }
+
+// Tree gives the files that it was compiled from.
+func (t *Template) Tree() *source.Tree { return t.tree }
+
+// Warnings gives what is worth telling its author, though it works.
+func (t *Template) Warnings() Problems { return t.warnings }
+
+// Substitutes gives the node type in its substitution_mappings, or "".
+func (t *Template) Substitutes() string {
+	if t.model.Substitution == nil {
+		return ""
+	}
+	return t.model.TypeName(t.model.Substitution.NodeType)
+}
+
+// Isolated says that it brings code of its own, which an [Engine] runs in a worker process.
+func (t *Template) Isolated() bool { return t.library.Own() }
+
+// Inputs gives the inputs that can be given, in the order of their names.
+func (t *Template) Inputs() []InputDefinition {
+	var definitions []InputDefinition
+	for _, input := range t.model.Inputs {
+		if input.Fixed {
+			continue
+		}
+		d := InputDefinition{Name: input.Name, Description: input.Description, Required: input.Required && input.Default == nil}
+		if schema := t.model.Schema(input.Schema); schema != nil {
+			d.Type, d.Textual = schema.Name, evaluate.Textual(schema)
+		}
+		if input.Default != nil {
+			d.Default = new(evaluate.Text(evaluate.Spelling(input.Default)))
+		}
+		definitions = append(definitions, d)
+	}
+	slices.SortFunc(definitions, func(a, b InputDefinition) int { return strings.Compare(a.Name, b.Name) })
+	return definitions
+}
+
+// Validate checks all that can be checked without inputs. Inputs that have a default take it.
+// Its error has [Problems].
+func (t *Template) Validate(ctx context.Context) error {
+	var problems Problems
+	for _, name := range slices.Sorted(maps.Keys(t.model.Scriptlets)) {
+		if t.library.BuiltIn(name) {
+			continue
+		}
+		if err := t.library.Check(name); err != nil {
+			problems.Add(t.model.Scriptlets[name].At, "%s", err)
+		}
+	}
+	if len(problems) > 0 {
+		return t.present(problems)
+	}
+	instance, err := t.bind(ctx, nil, true)
+	if err != nil {
+		return err
+	}
+	// What a scriptlet of the template's would make of missing inputs says nothing about the template.
+	if !t.renderer.Custom() || !slices.ContainsFunc(t.Inputs(), func(d InputDefinition) bool { return d.Required }) {
+		_, err = instance.render(ctx, Environment{Namespace: "default"})
+	}
+	return err
+}
+
+// limit bounds the time that the template's own scriptlets get in one operation.
+func (o templateOptions) limit(ctx context.Context, library *scriptlet.Library) (context.Context, context.CancelFunc) {
+	if !library.Own() {
+		return ctx, func() {}
+	}
+	limit := o.scriptletTime
+	if limit == 0 {
+		limit = defaultScriptletTime
+	}
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("the template's scriptlets ran past their time limit of %s", limit))
+}
+
+// failure gives an error as callers get it: the context's if that ended, and otherwise Problems for a user to read.
+func (t *Template) failure(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	at := model.Position{File: t.tree.Entry()}
+	if failed, ok := errors.AsType[*scriptlet.Error](err); ok {
+		at = t.model.Scriptlets[failed.Name].At.Or(at)
+	}
+	problems := t.present(problem.From(err, at))
+	if errors.Is(err, ErrInput) {
+		return evaluate.InputError(problems)
+	}
+	return problems
+}
+
+// present sorts problems, and gives each its line and its file's name as the user knows it.
+func (t *Template) present(problems Problems) Problems {
+	files := t.tree.FS()
+	return problems.Sorted().WithSource(func(file string) []byte {
+		content, err := fs.ReadFile(files, file)
+		if err != nil {
+			content, _ = fs.ReadFile(assets.Profiles, strings.TrimPrefix(file, "profiles/"))
+		}
+		return text.Decode(content)
+	}).WithNames(func(file string) string {
+		if _, err := fs.Stat(files, file); err != nil {
+			return file
+		}
+		return t.tree.Display(file)
+	})
+}
