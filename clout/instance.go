@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"sync"
 
 	"github.com/calaf-orchestrator/calaf/clout/internal/cloutdoc"
@@ -15,6 +16,8 @@ import (
 type Instance struct {
 	template *Template
 	binding  *evaluate.Binding
+	// inputs stand in for the binding where a worker has that.
+	inputs Inputs
 
 	// mutex guards rendered, which has the objects that each capability last gave.
 	mutex    sync.Mutex
@@ -34,6 +37,13 @@ type CloutOptions struct {
 // Bind reads inputs by their declared types, resolves the template's requirements and checks all of its values.
 // Its error has [Problems], and is [ErrInput] when the inputs are at fault.
 func (t *Template) Bind(ctx context.Context, inputs Inputs) (*Instance, error) {
+	if t.remote() {
+		i := &Instance{template: t, inputs: maps.Clone(inputs)}
+		if _, err := forward[struct{}](ctx, i, "bind", nil); err != nil {
+			return nil, err
+		}
+		return i, nil
+	}
 	return t.bind(ctx, inputs, false)
 }
 
@@ -82,6 +92,13 @@ func (i *Instance) publicRun(ctx context.Context, env Environment) *evaluate.Run
 // The same template, inputs and options give the same bytes.
 func (i *Instance) WriteClout(ctx context.Context, w io.Writer, options CloutOptions) error {
 	t := i.template
+	if t.remote() {
+		clout, err := forward[[]byte](ctx, i, "write-clout", options)
+		if err == nil {
+			_, err = w.Write(clout)
+		}
+		return err
+	}
 	limited, cancel := t.limit(ctx, t.library)
 	defer cancel()
 	err := cloutdoc.Write(w, options.Format, i.publicRun(limited, options.Environment), cloutdoc.Options{
@@ -96,6 +113,9 @@ func (i *Instance) WriteClout(ctx context.Context, w io.Writer, options CloutOpt
 // Exec runs one of the template's scriptlets on the Clout that WriteClout writes, and gives its output.
 func (i *Instance) Exec(ctx context.Context, env Environment, name string, arguments map[string]string) ([]byte, error) {
 	t := i.template
+	if t.remote() {
+		return forward[[]byte](ctx, i, "exec", execArguments{Environment: env, Name: name, Arguments: arguments})
+	}
 	limited, cancel := t.limit(ctx, t.library)
 	defer cancel()
 	program, _, err := i.program(limited, i.publicRun(limited, env), env)

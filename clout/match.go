@@ -15,6 +15,9 @@ import (
 // must name the node's type or one that it derives from, and its filter must hold. None of the candidate's code runs.
 func (i *Instance) Match(ctx context.Context, env Environment, node string, candidate *Template) (Match, error) {
 	t := i.template
+	if t.remote() {
+		return i.forwardMatch(ctx, env, node, candidate)
+	}
 	limited, cancel := t.limit(ctx, t.library)
 	defer cancel()
 	match, err := i.match(i.run(limited, env), node, candidate.model)

@@ -23,6 +23,9 @@ type planner struct {
 // Render gives what the instance wants in an environment. Its error has [Problems].
 // An object whose values did not change since the last call has the very same Content map.
 func (i *Instance) Render(ctx context.Context, env Environment) (*Plan, error) {
+	if i.template.remote() {
+		return forward[*Plan](ctx, i, "render", env)
+	}
 	return i.render(ctx, env)
 }
 

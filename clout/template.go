@@ -36,7 +36,7 @@ var ErrInput = evaluate.ErrInput
 type Template struct {
 	templateOptions
 	model    *model.Template
-	tree     *source.Tree
+	tree     templateFiles
 	program  *evaluate.Program
 	library  *scriptlet.Library
 	renderer *render.Renderer
@@ -51,6 +51,8 @@ type templateOptions struct {
 	nodes         int
 	// log receives what scriptlets log when they are run by name.
 	log *slog.Logger
+	// engine has the workers in which its own code runs. It is nil in a worker.
+	engine *Engine
 }
 
 const defaultScriptletTime = 10 * time.Second
@@ -70,7 +72,7 @@ type InputDefinition struct {
 }
 
 // newTemplate makes a compiled model ready for use. It runs none of the template's scriptlets.
-func newTemplate(compiled *model.Template, tree *source.Tree, options templateOptions) (*Template, error) {
+func newTemplate(compiled *model.Template, tree templateFiles, options templateOptions) (*Template, error) {
 	sources := make(map[string]string, len(compiled.Scriptlets))
 	for name, s := range compiled.Scriptlets {
 		sources[name] = s.Source
@@ -97,7 +99,21 @@ func (t *Template) Digest() string { return t.tree.Digest() }
 func (t *Template) Name() string { return t.model.Metadata["template_name"] }
 
 // Tree gives the files that it was compiled from.
-func (t *Template) Tree() *source.Tree { return t.tree }
+func (t *Template) Tree() *source.Tree {
+	tree, _ := t.tree.(*source.Tree)
+	return tree
+}
+
+// seenAs gives the template with the file names of another tree that has the same digest.
+func (t *Template) seenAs(tree *source.Tree) *Template {
+	if tree.Display(tree.Entry()) == t.tree.Display(tree.Entry()) {
+		return t
+	}
+	other := *t
+	other.tree = tree
+	other.warnings = other.present(slices.Concat(t.model.Warnings, noEffect(t.model)))
+	return &other
+}
 
 // Warnings gives what is worth telling its author, though it works.
 func (t *Template) Warnings() Problems { return t.warnings }
@@ -136,6 +152,10 @@ func (t *Template) Inputs() []InputDefinition {
 // Validate checks all that can be checked without inputs. Inputs that have a default take it.
 // Its error has [Problems].
 func (t *Template) Validate(ctx context.Context) error {
+	if t.remote() {
+		_, err := forward[struct{}](ctx, &Instance{template: t}, "validate", nil)
+		return err
+	}
 	var problems Problems
 	for _, name := range slices.Sorted(maps.Keys(t.model.Scriptlets)) {
 		if t.library.BuiltIn(name) {
@@ -191,8 +211,10 @@ func (t *Template) failure(ctx context.Context, err error) error {
 }
 
 // present sorts problems, and gives each its line and its file's name as the user knows it.
-func (t *Template) present(problems Problems) Problems {
-	files := t.tree.FS()
+func (t *Template) present(problems Problems) Problems { return present(t.tree, problems) }
+
+func present(tree templateFiles, problems Problems) Problems {
+	files := tree.FS()
 	return problems.Sorted().WithSource(func(file string) []byte {
 		content, err := fs.ReadFile(files, file)
 		if err != nil {
@@ -203,6 +225,6 @@ func (t *Template) present(problems Problems) Problems {
 		if _, err := fs.Stat(files, file); err != nil {
 			return file
 		}
-		return t.tree.Display(file)
+		return tree.Display(file)
 	})
 }

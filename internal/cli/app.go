@@ -16,6 +16,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/clout/source"
 )
 
 // app is one run of the program.
@@ -34,6 +37,8 @@ type app struct {
 	started    bool
 	stdinHolds string
 	connection *cluster
+	sources    *source.Fetcher
+	compiler   *clout.Engine
 	cleanups   []func()
 }
 

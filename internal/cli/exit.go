@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/calaf-orchestrator/calaf/clout"
 )
 
 const (
@@ -63,6 +65,10 @@ func (a *app) finish(ctx context.Context, command *cobra.Command, err error) int
 
 // report prints an error on stderr.
 func (a *app) report(err error) {
+	if problems, ok := errors.AsType[clout.Problems](err); ok && len(problems) > 0 {
+		a.printProblems(problems)
+		return
+	}
 	a.printError(a.explain(err))
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/calaf-orchestrator/calaf/clout/internal/yamldoc"
 )
 
-// warningKey in the metadata of a type tells whoever uses it that it does less than its name suggests.
-const warningKey = "turandot.warning"
-
 // lowered remembers what has been turned into the model, so that each type and definition is turned once.
 // Lowering goes by sorted names, which makes the tables of the model the same on every run.
 type lowered struct {
@@ -166,9 +163,6 @@ func (c *compiler) typeID(entity any) model.TypeID {
 // entity starts the model of something that has a type.
 func (c *compiler) entity(what, name string, from parsing.Contextual, itsType any) (model.Entity, owner) {
 	e := model.Entity{Name: name, Type: c.typeID(itsType), At: c.position(from)}
-	if warning, ok := c.template.TypeMetadata(e.Type, warningKey); ok {
-		c.warnOnce(warning, e.At, "%s", warning)
-	}
 	o := owner{what: what, name: name, at: e.At}
 	for at := itsType; c.declared[at] != nil; at = parentOf(at) {
 		o.partial = typeOf(at).ParentName != nil && parentOf(at) == nil

@@ -106,6 +106,7 @@ func (r *runtime) require(name string) goja.Value {
 		r.throw(err)
 	}
 	if !m.builtIn {
+		announce(r.ctx, name)
 		r.installAPI()
 	}
 	wrapper, err := r.vm.RunProgram(program)

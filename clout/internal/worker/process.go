@@ -115,10 +115,7 @@ func (p *process) call(ctx context.Context, call Call) (body []byte, reusable bo
 			err = p.encoder.Encode(toWorker{Answer: files.answer(message.Question)})
 		case message.Stage != nil:
 			stage, late = *message.Stage, late || !deadline.Stop()
-			if stage.Time <= 0 {
-				stage.Time = time.Duration(1<<63 - 1)
-			}
-			deadline.Reset(stage.Time)
+			deadline.Reset(stage.Time + stage.Grace)
 		default:
 			stage.What = message.Doing
 		}
@@ -138,7 +135,7 @@ func (p *process) death(stage Stage, late bool) *Death {
 	death := &Death{Stage: stage, Detail: p.command.ProcessState.String()}
 	wrote := func(words string) bool { return bytes.Contains(p.stderr.kept, []byte(words)) }
 	switch code := p.command.ProcessState.ExitCode(); {
-	case late || code == exitTime:
+	case late:
 		death.Cause = OutOfTime
 	case code == exitMemory || wrote("out of memory") || wrote("cannot allocate memory") || wrote("stack overflow"):
 		death.Cause = OutOfMemory

@@ -13,19 +13,18 @@ import (
 // mark is the only argument of a worker.
 const mark = "--calaf-worker-process"
 
-// The codes with which a worker ends itself. Go's runtime uses 2.
-const (
-	exitMemory = 71
-	exitTime   = 72
-)
+// exitMemory is the code with which a worker ends itself when it is too large. Go's runtime uses 2.
+const exitMemory = 71
 
 // Stage is a part of a call, with its own limits.
 type Stage struct {
 	// What is the subject of a sentence about a failure, such as "compiling the template".
 	What string
-	// Time bounds the stage, and Memory what it adds to the worker's. Zero is no bound.
+	// Time bounds the stage, and Memory what it adds to the worker's.
 	Time   time.Duration
 	Memory int64
+	// Grace is how long after Time the worker is killed, for work that watches the time itself.
+	Grace time.Duration
 }
 
 // toWorker is a call, or the answer to a question about a file.

@@ -104,9 +104,6 @@ func (j *Job) Enter(stage Stage) {
 // Doing says more exactly what to blame if the worker dies in this stage.
 func (j *Job) Doing(what string) { j.server.send(fromWorker{Doing: what}) }
 
-// Abandon ends the worker, because the stage is out of time and cannot be interrupted.
-func (j *Job) Abandon() { os.Exit(exitTime) }
-
 // limitMemory sets three bounds: the collector's goal, the watcher's ceiling, and, above that, the system's refusal
 // in case the watcher gets no turn.
 func (s *server) limitMemory(extra int64) {
