@@ -17,6 +17,8 @@ type resolver struct {
 	used      map[*Entity]int
 	allocated map[allocation]float64
 	pools     map[query]*pool
+	// promised counts the requirements that name each capability's node and are yet to be fulfilled.
+	promised map[*Entity]int
 	// unsure says that an input with no value had a say, so that the relationships are only one possibility.
 	unsure bool
 }
@@ -46,8 +48,14 @@ func (r *Run) resolve() *Topology {
 	}
 	r.resolver = &resolver{
 		started: map[*Entity]bool{}, used: map[*Entity]int{}, allocated: map[allocation]float64{}, pools: map[query]*pool{},
+		promised: map[*Entity]int{},
 	}
 	r.populate()
+	for _, node := range r.Nodes {
+		for _, q := range node.Template.Requirements {
+			r.promise(q, 1)
+		}
+	}
 	for _, node := range r.Nodes {
 		if r.ctx.Err() != nil || len(r.faults.faults) >= mostFaults {
 			return r.Topology
@@ -61,6 +69,16 @@ func (r *Run) resolve() *Topology {
 	return r.Topology
 }
 
+// promise keeps room for a requirement that only one capability can fulfil, so that one with a choice does not take it.
+func (r *Run) promise(q *model.Requirement, change int) {
+	if q.Node == "" || q.Optional || q.Count != nil {
+		return
+	}
+	if p := r.pool(query{q.Node, q.NodeType, q.Capability, q.CapabilityType}); p.total == 1 && len(p.roomy) == 1 {
+		r.resolver.promised[p.roomy[0]] += change
+	}
+}
+
 // Out gives a node's relationships. While requirements are being resolved, it resolves the node's first.
 func (r *Run) Out(node *Entity) []*Entity {
 	if r.resolver == nil || node.Kind != Node || r.resolver.started[node] || len(r.Nodes) == 0 {
@@ -68,6 +86,7 @@ func (r *Run) Out(node *Entity) []*Entity {
 	}
 	r.resolver.started[node] = true
 	for _, requirement := range node.Template.Requirements {
+		r.promise(requirement, -1)
 		if !r.mappedOut(node, requirement) {
 			r.fulfil(node, requirement)
 		}
@@ -202,7 +221,13 @@ func (r *Run) permissive() bool {
 // A capability that lacks its minimum comes first, then the one with the most room, then the first by name.
 func (r *Run) choose(node *Entity, q *model.Requirement, p *pool, chosen map[*Entity]bool) (*Entity, Value) {
 	served := func(c *Entity) bool { return r.resolver.used[c] >= c.Bounds.MinRelationships }
-	full := func(c *Entity) bool { return r.resolver.used[c] >= room(c) && !r.permissive() }
+	full := func(c *Entity) bool {
+		taken := r.resolver.used[c]
+		if q.Node == "" {
+			taken += r.resolver.promised[c]
+		}
+		return taken >= room(c) && !r.permissive()
+	}
 	for len(p.needy) > 0 && served(p.needy[0]) {
 		p.needy = p.needy[1:]
 	}
@@ -236,7 +261,7 @@ func (r *Run) choose(node *Entity, q *model.Requirement, p *pool, chosen map[*En
 	// A node serves itself only as a last resort, and never where it would then wait for itself.
 	for _, capability := range own {
 		if q.Relationship != nil && r.orders(q.Relationship.Type) {
-			return nil, refusal.with(cmp.Or(Text(cmp.Or(refusal.Data, any(""))), "only the node itself would do"))
+			return nil, refusal.with(cmp.Or(refusal.Data, any("only the node itself would do")))
 		}
 		if relationship := try(capability); relationship != nil {
 			return relationship, Value{}
