@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,72 +10,55 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/calaf-orchestrator/calaf/assets"
+	"github.com/calaf-orchestrator/calaf/internal/crds"
 	reposure "github.com/calaf-orchestrator/calaf/resources/reposure.puccini.cloud/v1alpha1"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
 
 const (
-	schemaAnnotation = v1alpha1.GroupName + "/schema-version"
-	serviceCRD       = "services." + v1alpha1.GroupName
-	servedTimeout    = time.Minute
+	serviceCRD    = "services." + v1alpha1.GroupName
+	servedTimeout = time.Minute
 )
 
 // CRDs gives the definitions of Service and Registry.
 func CRDs() ([]*unstructured.Unstructured, error) {
-	var crds []*unstructured.Unstructured
+	var definitions []*unstructured.Unstructured
 	for _, text := range []string{assets.ServiceCRD, assets.RegistryCRD} {
 		crd := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(text), crd); err != nil {
 			return nil, err
 		}
-		crds = append(crds, crd)
+		definitions = append(definitions, crd)
 	}
-	return crds, nil
+	return definitions, nil
 }
 
-// schemaVersion is 0 for a CRD that Calaf did not write.
-func schemaVersion(crd *unstructured.Unstructured) int {
-	version, _ := strconv.Atoi(crd.GetAnnotations()[schemaAnnotation])
-	return version
-}
-
-// ApplyCRDs registers or upgrades the CRDs, Turandot's Service among them, and returns once they are served.
-// It leaves a newer one alone, and a Registry CRD that is Reposure's own.
-func ApplyCRDs(ctx context.Context, c client.Client) error {
-	return applyCRDs(ctx, c, func(Step) {})
-}
-
+// applyCRDs registers or upgrades the CRDs, Turandot's Service among them, and returns once they are served.
 func applyCRDs(ctx context.Context, c client.Client, report func(Step)) error {
-	crds, err := CRDs()
+	wanted, err := CRDs()
 	if err != nil {
 		return err
 	}
-	for _, crd := range crds {
-		err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			current, err := read(ctx, c, crd)
-			switch {
-			case err != nil:
-				return err
-			case current == nil:
-			case schemaVersion(current) > schemaVersion(crd):
-				report(stepOf(crd, "is newer, and kept"))
-				return nil
-			case schemaVersion(current) == 0 && crd.GetName() != serviceCRD:
-				report(stepOf(crd, "is Reposure's, and kept"))
-				return nil
-			default:
-				// A newer one that arrives just now gives a conflict.
-				crd.SetResourceVersion(current.GetResourceVersion())
-			}
-			return write(ctx, c, crd, current, report)
-		})
+	before := make([]*unstructured.Unstructured, len(wanted))
+	for i, crd := range wanted {
+		if before[i], err = read(ctx, c, crd); err != nil {
+			return err
+		}
+	}
+	if err := crds.Ensure(ctx, c); err != nil {
+		return err
+	}
+	for i, crd := range wanted {
+		after, err := read(ctx, c, crd)
 		if err != nil {
-			return fmt.Errorf("registering the CRD %s: %w", crd.GetName(), err)
+			return err
+		}
+		if after != nil {
+			report(stepOf(crd, outcome(before[i], after)))
 		}
 	}
 
@@ -88,7 +70,7 @@ func applyCRDs(ctx context.Context, c client.Client, report func(Step)) error {
 		return true, missing
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
-		return fmt.Errorf("the cluster does not serve the CRDs after %s: %v", servedTimeout, missing.Error())
+		return fmt.Errorf("the cluster does not serve the CRDs after %s: %s", servedTimeout, missing.Error())
 	}
 	return err
 }

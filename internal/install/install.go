@@ -90,7 +90,12 @@ func applyObject(ctx context.Context, c client.Client, object *unstructured.Unst
 			return err
 		}
 	}
-	return write(ctx, c, object, current, report)
+	written := object.DeepCopy()
+	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(written), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
+		return err
+	}
+	report(stepOf(object, outcome(current, written)))
+	return nil
 }
 
 // read gives nil for an object that is absent.
@@ -103,20 +108,15 @@ func read(ctx context.Context, c client.Reader, object *unstructured.Unstructure
 	return current, nil
 }
 
-func write(ctx context.Context, c client.Client, object, current *unstructured.Unstructured, report func(Step)) error {
-	written := object.DeepCopy()
-	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(written), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
-		return err
-	}
+func outcome(before, after *unstructured.Unstructured) string {
 	switch {
-	case current == nil:
-		report(stepOf(object, "created"))
-	case current.GetResourceVersion() == written.GetResourceVersion() || current.GetGeneration() > 0 && current.GetGeneration() == written.GetGeneration():
-		report(stepOf(object, "unchanged"))
-	default:
-		report(stepOf(object, "updated"))
+	case before == nil:
+		return "created"
+	// Where there is a generation, it tells a change of ours from one of status.
+	case before.GetResourceVersion() == after.GetResourceVersion(), before.GetGeneration() > 0 && before.GetGeneration() == after.GetGeneration():
+		return "unchanged"
 	}
-	return nil
+	return "updated"
 }
 
 // stopTurandot scales down Turandot's operators in the scope, which would fight this one for the status of each Service.

@@ -97,3 +97,15 @@ func (o Options) Scope() string {
 	}
 	return "namespace " + o.Namespace
 }
+
+// Shard gives the value of --shard among the flags.
+func (o Options) Shard() (shard string) {
+	for i, flag := range o.Flags {
+		if value, ok := strings.CutPrefix(flag, "--shard="); ok {
+			shard = value
+		} else if flag == "--shard" && i+1 < len(o.Flags) {
+			shard = o.Flags[i+1]
+		}
+	}
+	return shard
+}

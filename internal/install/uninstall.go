@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/calaf-orchestrator/calaf/internal/crds"
 	reposure "github.com/calaf-orchestrator/calaf/resources/reposure.puccini.cloud/v1alpha1"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
@@ -56,24 +57,24 @@ func remove(ctx context.Context, c client.Client, objects []*unstructured.Unstru
 
 // RemoveCRDs deletes what all installs share, unless something still needs it. Deleting a CRD would delete its objects.
 func RemoveCRDs(ctx context.Context, c client.Client, report func(Step)) error {
-	crds, err := CRDs()
+	definitions, err := CRDs()
 	if err != nil {
 		return err
 	}
 	if others, err := Deployments(ctx, c, ""); err != nil {
 		return err
 	} else if len(others) > 0 {
-		report(stepOf(crds[0], "is kept for the operator in namespace "+others[0].Namespace))
+		report(stepOf(definitions[0], "is kept for the operator in namespace "+others[0].Namespace))
 		return nil
 	}
 
 	kept := false
 	for i, kind := range []schema.GroupVersionKind{v1alpha1.SchemeGroupVersion.WithKind("ServiceList"), reposure.SchemeGroupVersion.WithKind("RegistryList")} {
-		current, err := read(ctx, c, crds[i])
+		current, err := read(ctx, c, definitions[i])
 		if err != nil {
 			return err
 		}
-		if current == nil || schemaVersion(current) == 0 {
+		if current == nil || current.GetAnnotations()[crds.VersionAnnotation] == "" {
 			continue
 		}
 		users := metav1.PartialObjectMetadataList{}
