@@ -39,5 +39,6 @@ func (a *app) sections() []section {
 func (a *app) operatorCommand() *cobra.Command {
 	return group("operator", "Install, run and inspect the operator",
 		"  calaf operator install --image registry.example.com/calaf:1 --wait",
+		a.operatorRunCommand(),
 	)
 }

@@ -32,11 +32,11 @@ func Collect(ctx context.Context, c client.Client, namespace string, keep func(d
 	var faults []error
 	standing := map[string]bool{}
 	for _, head := range secrets {
-		if head.Labels[Label] != templateHead {
+		if head.Labels[Label] != TemplateHead {
 			continue
 		}
 		standing[head.Annotations[writeAnnotation]] = true
-		if checkForm(&head, templateHead) != nil {
+		if checkForm(&head, TemplateHead) != nil {
 			continue
 		}
 		digest := head.Annotations[digestAnnotation]

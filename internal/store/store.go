@@ -40,7 +40,8 @@ var (
 
 // The values of Label.
 const (
-	templateHead  = "template"
+	// TemplateHead is on the first Secret of a template.
+	TemplateHead  = "template"
 	templateChunk = "template-chunk"
 	stateHead     = "state"
 	stateChunk    = "state-chunk"

@@ -41,7 +41,7 @@ func TemplateSecretName(digest string) string {
 
 // DigestOf gives the digest of the template whose head a Secret is, once all of it is stored.
 func DigestOf(secret metav1.Object) (digest string, ok bool) {
-	if checkForm(secret, templateHead) != nil || isPartial(secret) {
+	if checkForm(secret, TemplateHead) != nil || isPartial(secret) {
 		return "", false
 	}
 	return secret.GetAnnotations()[digestAnnotation], true
@@ -89,14 +89,14 @@ func put(ctx context.Context, c client.Client, namespace, digest string, archive
 	if err != nil {
 		return err
 	}
-	if err := checkForm(head, templateHead); err != nil {
+	if err := checkForm(head, TemplateHead); err != nil {
 		return err
 	}
 
 	same := head.Annotations[hashAnnotation] == hash(archive)
 	if isPartial(head) && same {
 		// Another writer crashed, or is still at work. Both would write the same chunks.
-		_, chunks := newBlob(namespace, name, templateHead, templateChunk, head.Annotations[writeAnnotation], archive)
+		_, chunks := newBlob(namespace, name, TemplateHead, templateChunk, head.Annotations[writeAnnotation], archive)
 		return complete(ctx, c, head, chunks)
 	}
 	if !isPartial(head) {
@@ -119,7 +119,7 @@ func put(ctx context.Context, c client.Client, namespace, digest string, archive
 }
 
 func create(ctx context.Context, c client.Client, namespace, digest string, archive []byte) error {
-	head, chunks := newBlob(namespace, TemplateSecretName(digest), templateHead, templateChunk, rand.String(10), archive)
+	head, chunks := newBlob(namespace, TemplateSecretName(digest), TemplateHead, templateChunk, rand.String(10), archive)
 	head.Immutable = new(true)
 	head.Annotations[digestAnnotation] = digest
 	if len(chunks) == 0 {
@@ -171,7 +171,7 @@ func Get(ctx context.Context, reader client.Reader, fetcher *source.Fetcher, nam
 			return ErrNotFound
 		}
 		if err == nil {
-			err = checkForm(&head, templateHead)
+			err = checkForm(&head, TemplateHead)
 		}
 		if err == nil {
 			archive, err = readBlob(ctx, reader, &head)

@@ -1,0 +1,151 @@
+package controller
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
+	"github.com/calaf-orchestrator/calaf/internal/store"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// collector removes stored templates that nothing refers to. It works only after something has changed in a namespace.
+type collector struct {
+	c          *Controller
+	namespaces workqueue.TypedDelayingInterface[string]
+
+	mu sync.Mutex
+	// secrets has the store, by namespace and name.
+	secrets map[string]map[string]storedSecret
+}
+
+// schedule has a namespace looked at soon. A burst of changes costs one look.
+func (k *collector) schedule(namespace string) {
+	k.namespaces.AddAfter(namespace, k.c.options.StoreGrace/20)
+}
+
+func (k *collector) run(ctx context.Context) {
+	defer context.AfterFunc(ctx, k.namespaces.ShutDown)()
+	secrets := k.c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(k.c.options.Namespace)
+	go watch.Follow(ctx, secrets, store.Label, k, func(error) bool { return false })
+	for {
+		namespace, stopped := k.namespaces.Get()
+		if stopped {
+			return
+		}
+		next, err := k.collect(ctx, namespace)
+		if err != nil && ctx.Err() == nil {
+			k.c.log.Warn("cannot collect stored templates", "namespace", namespace, "error", err)
+			next = k.c.options.StoreGrace
+		}
+		if next > 0 {
+			k.namespaces.AddAfter(namespace, next)
+		}
+		k.namespaces.Done(namespace)
+	}
+}
+
+func (k *collector) collect(ctx context.Context, namespace string) (time.Duration, error) {
+	if !k.hasUnwanted(ctx, namespace) {
+		return 0, nil
+	}
+	// The informer lags, and shows only this shard.
+	wanted, err := digestsInUse(ctx, k.c.client, namespace)
+	if err != nil {
+		return 0, err
+	}
+	return store.Collect(ctx, k.c.client, namespace, func(digest string) bool { return wanted[digest] }, k.c.options.StoreGrace)
+}
+
+// hasUnwanted says, from memory alone, whether the namespace's store may hold something to collect.
+func (k *collector) hasUnwanted(ctx context.Context, namespace string) bool {
+	wanted, err := digestsInUse(ctx, k.c.services, namespace)
+	if err != nil {
+		return true
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, secret := range k.secrets[namespace] {
+		if secret.isEntry {
+			wanted[secret.digest] = true
+		}
+	}
+	for _, secret := range k.secrets[namespace] {
+		if !wanted[secret.digest] {
+			return true
+		}
+	}
+	return false
+}
+
+func digestsInUse(ctx context.Context, reader client.Reader, namespace string) (map[string]bool, error) {
+	var services v1alpha1.ServiceList
+	if err := reader.List(ctx, &services, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	digests := map[string]bool{}
+	for i := range services.Items {
+		service := &services.Items[i]
+		if stored := service.Spec.ServiceTemplate.Stored; stored != nil && stored.Digest != "" {
+			digests[stored.Digest] = true
+		}
+		for _, revision := range service.Status.History {
+			digests[revision.TemplateDigest] = true
+		}
+	}
+	return digests, nil
+}
+
+// storedSecret is a template's head, with no digest while it is incomplete, or a catalog entry.
+type storedSecret struct {
+	digest  string
+	isEntry bool
+}
+
+// Add, Update, Delete, Replace and Resync make the collector a reflector's store.
+func (k *collector) Add(object any) error    { return k.note(object, true) }
+func (k *collector) Update(object any) error { return k.note(object, true) }
+func (k *collector) Delete(object any) error { return k.note(object, false) }
+func (k *collector) Resync() error           { return nil }
+
+func (k *collector) Replace(objects []any, _ string) error {
+	k.mu.Lock()
+	clear(k.secrets)
+	k.mu.Unlock()
+	for _, object := range objects {
+		_ = k.note(object, true)
+	}
+	return nil
+}
+
+func (k *collector) note(object any, exists bool) error {
+	secret, ok := object.(*metav1.PartialObjectMetadata)
+	if !ok {
+		return nil
+	}
+	entry, isEntry := store.EntryOf(secret)
+	if digest, _ := store.DigestOf(secret); !isEntry && secret.Labels[store.Label] != store.TemplateHead {
+		return nil
+	} else if !isEntry {
+		entry.Digest = digest
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.secrets[secret.Namespace] == nil {
+		k.secrets[secret.Namespace] = map[string]storedSecret{}
+	}
+	if k.secrets[secret.Namespace][secret.Name] = (storedSecret{entry.Digest, isEntry}); !exists {
+		delete(k.secrets[secret.Namespace], secret.Name)
+	}
+	if len(k.secrets[secret.Namespace]) == 0 {
+		delete(k.secrets, secret.Namespace)
+	}
+	k.schedule(secret.Namespace)
+	return nil
+}

@@ -1,0 +1,125 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/metadata"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/clout/source"
+	"github.com/calaf-orchestrator/calaf/controller/internal/reference"
+	"github.com/calaf-orchestrator/calaf/controller/internal/site"
+	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
+	reposure "github.com/calaf-orchestrator/calaf/resources/reposure.puccini.cloud/v1alpha1"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// Phases returns the steps that take a Service from its spec to running objects. After them, whether or not one
+// has failed, comes the one write of status.
+func (c *Controller) Phases() []Phase {
+	return []Phase{
+		c.fetch,      // the source becomes a file tree with a digest
+		c.compile,    // the tree becomes a template, once per digest
+		c.bind,       // the template gets its inputs
+		c.observe,    // the watches say what the Service owns
+		c.render,     // live values go in, and objects come out
+		c.Substitute, // abstract nodes become child Services
+		c.commit,     // the revision is kept and recorded; nothing was changed before this
+		c.apply,      // objects are applied in the order of their nodes
+		c.prune,      // what is no longer wanted is deleted
+	}
+}
+
+// Controller is the operator.
+type Controller struct {
+	options Options
+	log     *slog.Logger
+	// phases reconcile a Service, unless it is suspended or deleted.
+	phases, suspension, deletion []timedPhase
+
+	// self and client have the operator's own rights, and identity is its user name. Neither reads from a cache.
+	self     *actor
+	client   client.Client
+	metadata metadata.Interface
+	identity string
+
+	fetcher     *source.Fetcher
+	engine      *clout.Engine
+	files       cloutFolder
+	storedTrees *lru.Cache
+	transfers   singleflight.Group
+	siteMapper  meta.RESTMapper
+	events      *eventQueue
+	metrics     *metrics
+	vitals      *vitals
+
+	// These are set when the operator starts to lead. ctx ends when it has stopped.
+	ctx        context.Context
+	services   client.Reader
+	queue      priorityqueue.PriorityQueue[reconcile.Request]
+	watches    *watch.Set
+	references *reference.Cache
+	sites      *site.Pool
+	collector  *collector
+
+	mu       sync.Mutex
+	memories map[types.NamespacedName]*memory
+}
+
+// NewController returns an operator that is ready to run. It makes no request.
+func NewController(options Options) (*Controller, error) {
+	options, err := options.complete()
+	if err != nil {
+		return nil, err
+	}
+	c := &Controller{
+		options: options, log: options.Log, vitals: &vitals{}, siteMapper: site.Mapper(), storedTrees: lru.New(maxStoredTrees),
+		files: cloutFolder(filepath.Join(options.CacheDirectory, "clout")), memories: map[types.NamespacedName]*memory{},
+	}
+	if err := c.connect(); err != nil {
+		return nil, fmt.Errorf("configuring the client: %w", err)
+	}
+	c.fetcher = source.NewFetcher(source.Options{
+		Confined: true, TemplateRoot: options.TemplateRoot, AllowedHosts: options.AllowedHosts,
+		CacheDir: filepath.Join(options.CacheDirectory, "sources"), Limits: options.SourceLimits,
+	})
+	c.engine = clout.NewEngine(clout.Options{Limits: options.Limits, Isolate: true, CacheDir: filepath.Join(options.CacheDirectory, "templates"), Log: c.log})
+	c.events, c.metrics = newEventQueue(c.client, c.log), newMetrics(c.engine)
+
+	phases := c.Phases()
+	if options.Phases != nil {
+		phases = options.Phases(phases)
+	}
+	c.phases, c.suspension, c.deletion = c.metrics.timed(phases...), c.metrics.timed(c.observe, c.suspend), c.metrics.timed(c.finalize)
+	return c, nil
+}
+
+func (c *Controller) connect() (err error) {
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, batchv1.AddToScheme, authenticationv1.AddToScheme, v1alpha1.AddToScheme, reposure.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
+		return err
+	}
+	c.options.Config.Wrap(c.vitals.wrap)
+	if c.self, err = newActor(c.options.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	c.client = c.self.client
+	c.metadata, err = metadata.NewForConfig(c.options.Config)
+	return err
+}

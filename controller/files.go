@@ -1,0 +1,139 @@
+package controller
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// cloutFile is a Service's compiled Clout in the cache. It is immutable.
+type cloutFile struct {
+	instance   *clout.Instance
+	path, hash string
+	// written describes the file as we left it, and is nil if err says why it could not be written.
+	written fs.FileInfo
+	err     error
+}
+
+func (f *cloutFile) intact() bool {
+	now, err := os.Stat(f.path)
+	return err == nil && f.written != nil && now.Size() == f.written.Size() && now.ModTime().Equal(f.written.ModTime())
+}
+
+// cloutFolder holds one file per Service.
+type cloutFolder string
+
+func (d cloutFolder) pathOf(service *v1alpha1.Service) string {
+	const longest = 200 // A file name has room for 255 bytes, and a Service's name alone may take 253.
+	name := service.Namespace + "-" + service.Name
+	return filepath.Join(string(d), name[:min(len(name), longest)]+"-"+string(service.UID)+".yaml")
+}
+
+// write replaces a file in one step, so that a reader never sees half of it.
+func (d cloutFolder) write(path string, content []byte) (fs.FileInfo, error) {
+	if err := os.MkdirAll(string(d), 0o750); err != nil {
+		return nil, err
+	}
+	partial := path + ".partial"
+	err := os.WriteFile(partial, content, 0o640)
+	if err == nil {
+		err = os.Rename(partial, path)
+	}
+	if err != nil {
+		_ = os.Remove(partial)
+		return nil, err
+	}
+	return os.Stat(path)
+}
+
+func (cloutFolder) remove(file *cloutFile) {
+	if file != nil {
+		_ = os.Remove(file.path) // What stays is removed at the next start.
+	}
+}
+
+// writeClout keeps the Service's file true. A cache that cannot be written stops nothing.
+func (s *Scope) writeClout(ctx context.Context) error {
+	file := s.memory.file.Load()
+	if file == nil || file.instance != s.instance || !file.intact() {
+		var content bytes.Buffer
+		err := s.evaluate(ctx, func(ctx context.Context) error {
+			return s.instance.WriteClout(ctx, &content, clout.CloutOptions{Format: "yaml"})
+		})
+		if err != nil {
+			return err
+		}
+		file = &cloutFile{instance: s.instance, path: s.c.files.pathOf(s.service), hash: fmt.Sprintf("sha256:%x", sha256.Sum256(content.Bytes()))}
+		file.written, file.err = s.c.files.write(file.path, content.Bytes())
+		s.memory.file.Store(file)
+	}
+
+	s.status.CloutPath, s.status.CloutHash = file.path, file.hash
+	if cause := file.err; cause != nil {
+		if inner := errors.Unwrap(cause); inner != nil {
+			cause = inner
+		}
+		s.status.CloutPath = ""
+		s.warnings = append(s.warnings, fmt.Sprintf("%s: %s: %v", cloutWarning, s.c.files, cause))
+	}
+	return nil
+}
+
+// cloutWarning starts the warning for a Clout that is not in the cache.
+const cloutWarning = "the Clout cannot be written to the cache"
+
+// tendFiles removes the files of Services that went while no operator ran, and then has lost or changed files restored.
+func (c *Controller) tendFiles(ctx context.Context) {
+	c.removeStrayFiles(ctx)
+	ticker := time.NewTicker(c.options.Resync)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		files := map[types.NamespacedName]*cloutFile{}
+		c.mu.Lock()
+		for key, m := range c.memories {
+			files[key] = m.file.Load()
+		}
+		c.mu.Unlock()
+		for key, file := range files {
+			if file != nil && !file.intact() {
+				c.wakeAs(key, routine)
+			}
+		}
+	}
+}
+
+func (c *Controller) removeStrayFiles(ctx context.Context) {
+	// The folder is read first, so that a file for a new Service cannot be taken for a stray.
+	entries, err := os.ReadDir(string(c.files))
+	var services v1alpha1.ServiceList
+	if err != nil || c.services.List(ctx, &services, client.UnsafeDisableDeepCopy) != nil {
+		return
+	}
+	wanted := map[string]bool{}
+	for i := range services.Items {
+		path := c.files.pathOf(&services.Items[i])
+		wanted[path], wanted[path+".partial"] = true, true
+	}
+	for _, entry := range entries {
+		if path := filepath.Join(string(c.files), entry.Name()); !wanted[path] {
+			_ = os.Remove(path)
+		}
+	}
+}

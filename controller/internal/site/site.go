@@ -1,0 +1,289 @@
+// Package site keeps one connection to each delegate cluster, and knows without asking whether it answers.
+package site
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+const (
+	// callTimeout is how long a site may take over one step before it counts as unreachable.
+	callTimeout = 15 * time.Second
+	// probeTimeout is how long it may take to answer at all.
+	probeTimeout = 5 * time.Second
+	// maxCalls bounds the steps under way on one site.
+	maxCalls = 16
+)
+
+// ErrNoOperator says that a site answers but does not serve the Service resource.
+var ErrNoOperator = errors.New("has no operator")
+
+// UnreachableError says that a site cannot be used now. Its users are woken when that changes.
+type UnreachableError struct{ Cause error }
+
+func (e *UnreachableError) Error() string { return e.Cause.Error() }
+func (e *UnreachableError) Unwrap() error { return e.Cause }
+
+// Options configure a [Pool].
+type Options struct {
+	Scheme *runtime.Scheme
+	// Selector picks the objects to watch.
+	Selector string
+	Wake     func(types.NamespacedName)
+	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Pool has the sites that are in use.
+type Pool struct {
+	ctx     context.Context
+	options Options
+
+	mu    sync.Mutex
+	sites map[string]*Site
+}
+
+// NewPool returns a Pool whose connections last no longer than ctx.
+func NewPool(ctx context.Context, options Options) *Pool {
+	return &Pool{ctx: ctx, options: options, sites: map[string]*Site{}}
+}
+
+// Site is a delegate cluster.
+type Site struct {
+	// Namespace is where children go.
+	Namespace string
+	Client    client.Client
+	Dynamic   dynamic.Interface
+
+	pool   *Pool
+	dialer *connrotation.Dialer
+	stop   context.CancelFunc
+	calls  chan struct{}
+	probed chan struct{}
+
+	// The rest is guarded by the Pool's lock.
+	users   map[types.NamespacedName]struct{}
+	session *session
+	failure error
+}
+
+// session lasts as long as the site answers. Watches start afresh with each, so nothing stale outlives an outage.
+type session struct {
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	watches *watch.Set
+}
+
+// Get returns the site with the given identity, which must change when config or namespace do. It never blocks.
+func (p *Pool) Get(user types.NamespacedName, identity string, config *rest.Config, namespace string) (*Site, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	site := p.sites[identity]
+	if site == nil {
+		site = &Site{
+			Namespace: namespace, pool: p, dialer: connrotation.NewDialer(p.options.Dial),
+			calls: make(chan struct{}, maxCalls), probed: make(chan struct{}), users: map[types.NamespacedName]struct{}{},
+		}
+		if err := site.configure(config); err != nil {
+			return nil, err
+		}
+		var ctx context.Context
+		ctx, site.stop = context.WithCancel(p.ctx)
+		p.sites[identity] = site
+		go site.run(ctx)
+	}
+	site.users[user] = struct{}{}
+	return site, nil
+}
+
+// Retain ends a Service's use of all sites but the given ones, and of all watches there but the given ones.
+func (p *Pool) Retain(user types.NamespacedName, sites []*Site, watches []*watch.Objects) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for identity, site := range p.sites {
+		if site.session != nil {
+			site.session.watches.Retain(user, watches)
+		}
+		if slices.Contains(sites, site) {
+			continue
+		}
+		if delete(site.users, user); len(site.users) == 0 {
+			delete(p.sites, identity)
+			site.stop()
+		}
+	}
+}
+
+func (s *Site) configure(config *rest.Config) error {
+	config = rest.CopyConfig(config)
+	config.Dial, config.QPS, config.WarningHandler = s.dialer.DialContext, -1, rest.NoWarnings{}
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	// A redirect would carry the site's credentials elsewhere.
+	shared = &http.Client{Transport: shared.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	if s.Dynamic, err = dynamic.NewForConfigAndClient(config, shared); err != nil {
+		return err
+	}
+	s.Client, err = client.New(config, client.Options{HTTPClient: shared, Scheme: s.pool.options.Scheme, Mapper: Mapper()})
+	return err
+}
+
+// Mapper knows the two kinds that a parent puts on a site, so that no site has to be asked.
+func Mapper() meta.RESTMapper {
+	core := schema.GroupVersion{Version: "v1"}
+	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{core, v1alpha1.SchemeGroupVersion})
+	mapper.Add(core.WithKind("Secret"), meta.RESTScopeNamespace)
+	mapper.Add(v1alpha1.SchemeGroupVersion.WithKind("Service"), meta.RESTScopeNamespace)
+	return mapper
+}
+
+// Probed is closed once it is known whether the site answers.
+func (s *Site) Probed() <-chan struct{} { return s.probed }
+
+// Watches returns the site's watches, or an [UnreachableError].
+func (s *Site) Watches() (*watch.Set, error) {
+	session, err := s.current()
+	if err != nil {
+		return nil, err
+	}
+	return session.watches, nil
+}
+
+// Do runs a step that talks to the site. If the site stops answering, the step ends with an [UnreachableError].
+func (s *Site) Do(ctx context.Context, step func(context.Context) error) error {
+	session, err := s.current()
+	if err != nil {
+		return err
+	}
+	call, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(session.ctx, cancel)()
+
+	select {
+	case s.calls <- struct{}{}:
+		defer func() { <-s.calls }()
+		timed, cancel := context.WithTimeout(call, callTimeout)
+		defer cancel()
+		err = step(timed)
+	case <-call.Done():
+		err = call.Err()
+	}
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	if isOutage(err) {
+		session.end(err)
+	}
+	if session.ctx.Err() != nil {
+		return &UnreachableError{context.Cause(session.ctx)}
+	}
+	return err
+}
+
+func (s *Site) current() (*session, error) {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	if s.session == nil {
+		return nil, &UnreachableError{cmp.Or(s.failure, errors.New("it has not been tried yet"))}
+	}
+	return s.session, nil
+}
+
+func (s *Site) run(ctx context.Context) {
+	defer s.dialer.CloseAll()
+	const quickest, slowest = 200 * time.Millisecond, 5 * time.Second
+	for delay := quickest; ctx.Err() == nil; delay = min(2*delay, slowest) {
+		err := s.probe(ctx)
+		if err == nil {
+			began := time.Now()
+			if err = s.serve(ctx); time.Since(began) > slowest {
+				delay = quickest
+			}
+		}
+		s.publish(nil, err)
+		s.dialer.CloseAll()
+		select {
+		case <-ctx.Done():
+		case <-time.After(delay):
+		}
+	}
+}
+
+// serve runs one session, and returns what ended it.
+func (s *Site) serve(ctx context.Context) error {
+	current := &session{}
+	current.ctx, current.end = context.WithCancelCause(ctx)
+	defer current.end(nil)
+	current.watches = watch.NewSet(current.ctx, watch.Options{Selector: s.pool.options.Selector, Wake: s.pool.options.Wake, Failed: func(err error) {
+		if isOutage(err) {
+			current.end(err)
+		}
+	}})
+	s.publish(current, nil)
+	<-current.ctx.Done()
+	return context.Cause(current.ctx)
+}
+
+func (s *Site) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	_, err := s.Dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource("services")).Namespace(s.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	if apierrors.IsNotFound(err) {
+		return ErrNoOperator
+	}
+	if err != nil {
+		return fmt.Errorf("listing its Services: %w", err)
+	}
+	return nil
+}
+
+// publish records the site's state. During one outage the first cause stands, so that status is not rewritten with each probe.
+func (s *Site) publish(current *session, failure error) {
+	s.pool.mu.Lock()
+	first := s.session == nil && s.failure == nil
+	changed := s.session != current || first ||
+		errors.Is(s.failure, ErrNoOperator) != errors.Is(failure, ErrNoOperator) || apierrors.ReasonForError(s.failure) != apierrors.ReasonForError(failure)
+	var users []types.NamespacedName
+	if changed {
+		s.session, s.failure = current, failure
+		users = slices.Collect(maps.Keys(s.users))
+	}
+	s.pool.mu.Unlock()
+
+	if first {
+		close(s.probed)
+		return
+	}
+	for _, user := range users {
+		s.pool.options.Wake(user)
+	}
+}
+
+// isOutage tells a site that does not answer, or no longer knows us, from one that refuses a single request.
+func isOutage(err error) bool {
+	var network net.Error
+	return errors.As(err, &network) || errors.Is(err, context.DeadlineExceeded) || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err)
+}

@@ -1,0 +1,90 @@
+package controller_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/calaf-orchestrator/calaf/internal/controlplane"
+	"github.com/calaf-orchestrator/calaf/internal/crds"
+	reposure "github.com/calaf-orchestrator/calaf/resources/reposure.puccini.cloud/v1alpha1"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// planes are the control planes that the tests share, by site. Each starts when it is first asked for.
+var planes sync.Map
+
+type sharedPlane struct {
+	once sync.Once
+	*controlplane.Plane
+	admin client.WithWatch
+	err   error
+}
+
+func TestMain(m *testing.M) {
+	runtimelog.SetLogger(logr.Discard())
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	code := m.Run()
+	for _, shared := range planes.Range {
+		if plane := shared.(*sharedPlane); plane.Plane != nil {
+			if err := plane.Stop(); err != nil {
+				fmt.Fprintln(os.Stderr, err)
+			}
+		}
+	}
+	os.Exit(code)
+}
+
+func planeOf(t *testing.T, site string) *sharedPlane {
+	t.Helper()
+	stored, _ := planes.LoadOrStore(site, &sharedPlane{})
+	plane := stored.(*sharedPlane)
+	plane.once.Do(func() {
+		if plane.err = plane.start(site); plane.err == nil {
+			plane.err = crds.Ensure(context.Background(), plane.admin)
+		}
+	})
+	if plane.err != nil {
+		t.Fatal(plane.err)
+	}
+	return plane
+}
+
+// barePlane is a control plane for one test, with no CRDs.
+func barePlane(t *testing.T) *sharedPlane {
+	t.Helper()
+	plane := &sharedPlane{}
+	must(t, plane.start("bare"))
+	t.Cleanup(func() { must(t, plane.Stop()) })
+	return plane
+}
+
+func (p *sharedPlane) start(name string) (err error) {
+	if p.Plane, err = controlplane.Start(context.Background(), controlplane.Options{Name: name}); err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, v1alpha1.AddToScheme, reposure.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
+		return err
+	}
+	p.admin, err = client.NewWithWatch(p.Config, client.Options{Scheme: scheme})
+	return err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,131 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	runtimesource "sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/calaf-orchestrator/calaf/controller/internal/reference"
+	"github.com/calaf-orchestrator/calaf/controller/internal/site"
+	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
+	"github.com/calaf-orchestrator/calaf/internal/apply"
+	"github.com/calaf-orchestrator/calaf/internal/outbound"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// drainTime is how long passes that hold a worker may go on after the operator is told to stop.
+const drainTime = 5 * time.Second
+
+// Run operates until ctx ends, lets the work in hand finish, and gives up its lease. It returns an error if it cannot
+// start, or loses the lease. A Controller runs once.
+func (c *Controller) Run(ctx context.Context) error {
+	defer c.engine.Close()
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	c.vitals.starting.Store(!c.options.LeaderElect)
+	if err := c.serve(serving); err != nil {
+		return err
+	}
+	host, err := c.newManager()
+	if err != nil {
+		return err
+	}
+	if err := host.Add(manager.RunnableFunc(func(ctx context.Context) error { return c.lead(ctx, host) })); err != nil {
+		return err
+	}
+	if err := host.Start(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (c *Controller) newManager() (manager.Manager, error) {
+	selector, lease := "!"+v1alpha1.ShardLabel, "calaf-operator"
+	if shard := c.options.Shard; shard != "" {
+		selector, lease = v1alpha1.ShardLabel+"="+shard, lease+"-"+shard
+	}
+	shard, err := labels.Parse(selector)
+	if err != nil {
+		return nil, err
+	}
+	services := cache.Options{DefaultLabelSelector: shard, DefaultTransform: cache.TransformStripManagedFields(), SyncPeriod: new(time.Duration(0))}
+	if c.options.Namespace != "" {
+		services.DefaultNamespaces = map[string]cache.Config{c.options.Namespace: {}}
+	}
+	duration := c.options.LeaseDuration
+	return manager.New(c.options.Config, manager.Options{
+		Scheme: c.client.Scheme(), Cache: services, Logger: c.libraryLog(), Metrics: metricsserver.Options{BindAddress: "0"},
+		LeaderElection: c.options.LeaderElect, LeaderElectionID: lease, LeaderElectionNamespace: c.options.OperatorNamespace,
+		LeaderElectionReleaseOnCancel: true, LeaseDuration: &duration, RenewDeadline: new(duration * 2 / 3), RetryPeriod: new(duration * 2 / 15),
+	})
+}
+
+// libraryLog moves controller-runtime's account of its own start and stop to the debug level.
+func (c *Controller) libraryLog() logr.Logger { return logr.FromSlogHandler(c.log.Handler()).V(4) }
+
+// lead is what the elected replica does.
+func (c *Controller) lead(ctx context.Context, host manager.Manager) error {
+	c.vitals.starting.Store(true)
+	if err := c.establish(ctx); err != nil {
+		return nil //nolint:nilerr // It only fails by being stopped.
+	}
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	working, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, stop) })()
+	c.equip(working, host)
+
+	workers, err := runtimecontroller.NewUnmanaged("service", runtimecontroller.Options{
+		Reconciler: reconcile.Func(c.work), MaxConcurrentReconciles: c.options.Concurrency, Logger: c.libraryLog(),
+		SkipNameValidation: new(true), CacheSyncTimeout: time.Hour,
+		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			return c.queue
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err := workers.Watch(runtimesource.Kind(host.GetCache(), &v1alpha1.Service{}, c.serviceEvents())); err != nil {
+		return err
+	}
+	background.Go(func() { c.events.run(working) })
+	background.Go(func() {
+		if _, err := host.GetCache().GetInformer(ctx, &v1alpha1.Service{}); err != nil {
+			return
+		}
+		c.vitals.starting.Store(false)
+		c.log.Info("running", "site", c.options.Site, "namespace", c.options.Namespace, "shard", c.options.Shard)
+		background.Go(func() { c.collector.run(working) })
+		c.tendFiles(working)
+	})
+	if err := workers.Start(ctx); err != nil && !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("running the workers: %w", err)
+	}
+	return nil
+}
+
+// equip makes the parts that live as long as the leadership.
+func (c *Controller) equip(ctx context.Context, host manager.Manager) {
+	selector := apply.ShardSelector(c.options.Shard)
+	c.ctx, c.services = ctx, host.GetCache()
+	c.queue = priorityqueue.New[reconcile.Request]("service")
+	c.watches = watch.NewSet(ctx, watch.Options{Selector: selector, Wake: c.wake})
+	c.references = reference.NewCache(ctx, reference.Options{Client: c.client, Metadata: c.metadata, ClusterWide: c.options.Namespace == "", Wake: c.wake})
+	c.sites = site.NewPool(ctx, site.Options{Scheme: c.client.Scheme(), Selector: selector, Wake: c.wake, Dial: outbound.Policy{}.Dial})
+	c.collector = &collector{c: c, namespaces: workqueue.NewTypedDelayingQueue[string](), secrets: map[string]map[string]storedSecret{}}
+}
