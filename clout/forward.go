@@ -11,6 +11,7 @@ import (
 
 	exactjson "sigs.k8s.io/json"
 
+	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
 	"github.com/calaf-orchestrator/calaf/clout/internal/worker"
 )
 
@@ -80,13 +81,27 @@ func forward[Result any](ctx context.Context, i *Instance, name string, argument
 		return result, err
 	}
 	if problems, ok := errors.AsType[Problems](traced.causes[0]); ok {
-		named := present(t.tree, problems)
+		named := present(t.tree, t.placeDeath(err, problems))
 		if traced.causes[0] = named; traced.message == problems.Error() {
 			traced.message = named.Error()
 		}
 	}
 	return result, traced
 }
+
+// placeDeath points at the scriptlet in which a worker died, if one did.
+func (t *Template) placeDeath(err error, problems Problems) Problems {
+	if death, ok := errors.AsType[*worker.Death](err); ok {
+		for name, declared := range t.model.Scriptlets {
+			if death.What == theScriptlet(name) {
+				return Problems{problem.At(declared.At, "%s", death)}
+			}
+		}
+	}
+	return problems
+}
+
+func theScriptlet(name string) string { return fmt.Sprintf("the scriptlet %q", name) }
 
 // call runs a call in a worker. Files is nil for one that is about no template.
 func (e *Engine) call(ctx context.Context, files templateFiles, name string, r request, arguments, result any) error {

@@ -102,7 +102,7 @@ func newWorker() worker.Handler {
 			ctx := scriptlet.Watch(context.Background(), func(name string) {
 				if name != last {
 					last = name
-					job.Doing(fmt.Sprintf("the scriptlet %q", name))
+					job.Doing(theScriptlet(name))
 				}
 			})
 			result, err = calls[job.Name](ctx, s)
@@ -234,7 +234,7 @@ func serveExecClout(ctx context.Context, s *served) (any, error) {
 	if err := json.Unmarshal(s.Arguments, &a); err != nil {
 		return nil, err
 	}
-	s.enter(fmt.Sprintf("the scriptlet %q", a.Name), s.Limits.ScriptletTime, s.Limits.ScriptletMemory+cloutFactor*int64(len(a.Clout)))
+	s.enter(theScriptlet(a.Name), s.Limits.ScriptletTime, s.Limits.ScriptletMemory+cloutFactor*int64(len(a.Clout)))
 	return execClout(ctx, a.Clout, a.Name, a.Arguments, s.Limits.template(nil, s.log))
 }
 

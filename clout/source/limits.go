@@ -32,6 +32,9 @@ type Limits struct {
 	Silence time.Duration
 }
 
+// DefaultLimits gives the limits that apply unless others are set.
+func DefaultLimits() Limits { return Limits{}.withDefaults() }
+
 func (l Limits) withDefaults() Limits {
 	return Limits{
 		Files:   cmp.Or(l.Files, 10_000),

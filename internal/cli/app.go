@@ -29,7 +29,8 @@ type app struct {
 	stdout io.Writer
 	stderr io.Writer
 
-	flags globalFlags
+	flags  globalFlags
+	limits limitFlags
 	// log is ready by the time that a command runs.
 	log *slog.Logger
 

@@ -13,6 +13,10 @@ func (a *app) sections() []section {
 	return []section{
 		{"Work on a template:", []*cobra.Command{
 			// Evaluate it.
+			a.validateCommand(),
+			a.renderCommand(),
+			a.compileCommand(),
+			a.execCommand(),
 
 			// Pack it.
 		}},

@@ -10,7 +10,7 @@ import (
 // fetcher reads templates with the user's own rights.
 func (a *app) fetcher() *source.Fetcher {
 	if a.sources == nil {
-		a.sources = source.NewFetcher(source.Options{})
+		a.sources = source.NewFetcher(source.Options{Limits: a.limits.source})
 	}
 	return a.sources
 }
@@ -18,7 +18,7 @@ func (a *app) fetcher() *source.Fetcher {
 // engine starts on first use, and stops with the command.
 func (a *app) engine() *clout.Engine {
 	if a.compiler == nil {
-		a.compiler = clout.NewEngine(clout.Options{Log: a.log})
+		a.compiler = clout.NewEngine(clout.Options{Limits: a.limits.template, Log: a.log})
 		a.onExit(a.compiler.Close)
 	}
 	return a.compiler

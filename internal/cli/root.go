@@ -87,6 +87,9 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 // That is not a PersistentPreRun, because cobra checks required and exclusive flags after those.
 func (a *app) prepare(command *cobra.Command) {
 	command.Example = strings.ReplaceAll(command.Example, " calaf ", " "+a.name+" ")
+	if strings.Contains(command.Use, "TEMPLATE") {
+		a.addLimitFlags(command)
+	}
 	if run := command.RunE; run != nil {
 		command.RunE = func(command *cobra.Command, args []string) error {
 			a.started = true
