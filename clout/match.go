@@ -45,14 +45,10 @@ func (i *Instance) match(run *evaluate.Run, name string, candidate *model.Templa
 	}
 	match := Match{Type: true}
 	for _, m := range s.Properties {
-		owner := node
-		if m.Of != "" {
-			owner = node.Capability(m.Of)
-		}
-		if m.Input == "" || owner == nil || model.Find(owner.Model.Properties, m.Name) == nil {
+		if m.Input == "" {
 			continue
 		}
-		v := run.Read(owner, false, m.Name)
+		v := run.Mapped(node, m)
 		if verdict.Absorb(v); !v.Known() || v.Data == nil {
 			continue
 		}

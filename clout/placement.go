@@ -84,7 +84,7 @@ func (p *planner) provisionsOf(e *evaluate.Entity) []provision {
 func (p *planner) place(node *Node, e *evaluate.Entity) bool {
 	directed := slices.ContainsFunc(e.Template.Directives, func(d string) bool { return d == "substitute" || d == "substitutable" })
 	provisions := p.provisionsOf(e)
-	if slices.ContainsFunc(provisions, func(one provision) bool { return !one.instantiable }) {
+	if e.Template.Selected || slices.ContainsFunc(provisions, func(one provision) bool { return !one.instantiable }) {
 		return true
 	}
 	for _, one := range provisions {

@@ -42,7 +42,8 @@ type Template struct {
 	renderer *render.Renderer
 	// capabilityTypes is by model.TypeID.
 	capabilityTypes []capabilityType
-	warnings        Problems
+	// warnings are the unplaced ones with the names and lines of the tree.
+	warnings, unplaced Problems
 }
 
 // templateOptions are the limits under which a template is evaluated. Zero is the default.
@@ -88,7 +89,8 @@ func newTemplate(compiled *model.Template, tree templateFiles, options templateO
 			return clout
 		},
 	})
-	t.warnings = t.present(slices.Concat(compiled.Warnings, noEffect(compiled)))
+	t.unplaced = slices.Concat(compiled.Warnings, noEffect(compiled), t.program.Unmet(context.Background()))
+	t.warnings = t.present(t.unplaced)
 	return t, nil
 }
 
@@ -111,7 +113,7 @@ func (t *Template) seenAs(tree *source.Tree) *Template {
 	}
 	other := *t
 	other.tree = tree
-	other.warnings = other.present(slices.Concat(t.model.Warnings, noEffect(t.model)))
+	other.warnings = other.present(t.unplaced)
 	return &other
 }
 

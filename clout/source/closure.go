@@ -228,7 +228,8 @@ func (c *closure) findProfile(folder, profile string) error {
 	}
 	for _, base := range names {
 		name := path.Join(folder, base)
-		if !isYAML(base) || ignored(base) {
+		// A file may be named after its profile, with or without the version, and then has no extension.
+		if !isYAML(base) && !strings.HasPrefix(profile+":", base+":") || ignored(base) {
 			continue
 		}
 		if err := c.step(); err != nil {

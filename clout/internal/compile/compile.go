@@ -67,6 +67,7 @@ func Compile(ctx context.Context, tree fs.FS, entry string, limits Limits) (temp
 	if err := c.problems.Err(); err != nil {
 		return nil, err
 	}
+	c.warnOfIdleParts()
 	c.template.Warnings = c.problems.Sorted()
 	return c.template, nil
 }

@@ -78,6 +78,10 @@ func (c *compiler) readEntry(entry string) *tosca.ServiceFile {
 	if root == nil {
 		return nil
 	}
+	if version := root.Get(versionKey); version != nil && version.Text == tosca2Version {
+		c.compileVersion2(entry, root)
+		return nil
+	}
 	f := c.newFile(key, root)
 	if f == nil {
 		return nil

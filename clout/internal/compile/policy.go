@@ -57,7 +57,7 @@ func (c *compiler) policy(from *tosca.Policy) *model.Policy {
 }
 
 func (c *compiler) trigger(from *tosca.TriggerDefinition) model.Trigger {
-	c.warnOnce("triggers", c.position(from), "triggers have no effect: they are kept in the Clout, and nothing fires them")
+	c.warnOnce("triggers", c.position(from), idleTriggers)
 	trigger := model.Trigger{Name: from.Name, Event: text(from.Event)}
 	// Before TOSCA 1.3, the action is the name of a workflow or the definition of an operation.
 	switch action, _ := placeOf(from).entry("action"); action.node.Kind {

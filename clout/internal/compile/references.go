@@ -83,9 +83,19 @@ func (c *compiler) importedFile(from *file, entity *tosca.File, definition *tosc
 		written = strings.TrimSuffix(text(entity.Repositories[index].URL), "/") + "/" + written
 	}
 
+	key, err := c.importedPath(from, written, at)
+	if err != nil {
+		c.incomplete = true
+		c.fail(at, "cannot import: %v", err)
+	}
+	return key, err == nil
+}
+
+// importedPath is locate for an import, which may mean a built-in profile.
+func (c *compiler) importedPath(from *file, written string, at problem.Position) (fileKey, error) {
 	key, err := c.locate(from, written)
 	if from.builtin && err == nil {
-		return key, true
+		return key, nil
 	}
 	builtin, isProfile := profilePath(written)
 	if err == nil && !isProfile {
@@ -93,18 +103,17 @@ func (c *compiler) importedFile(from *file, entity *tosca.File, definition *tosc
 	}
 	if isProfile && (err != nil || c.standsForBuiltin(key, builtin, at)) {
 		if info, err := fs.Stat(builtinFiles(), builtin); err == nil && !info.IsDir() {
-			return fileKey{builtin, true}, true
+			return fileKey{builtin, true}, nil
 		}
 		// Turandot splits its profiles into other files. The whole profile has what any of them has.
 		if whole := path.Join(path.Dir(builtin), "profile.yaml"); slices.Contains(turandotParts(), path.Base(builtin)) && isBuiltin(whole) {
-			return fileKey{whole, true}, true
+			return fileKey{whole, true}, nil
 		}
 	}
 	if err != nil {
-		c.incomplete = true
-		c.fail(at, "cannot import: %v%s", err, c.suggest(written, builtinProfiles))
+		return key, fmt.Errorf("%w%s", err, c.suggest(written, builtinProfiles))
 	}
-	return key, err == nil
+	return key, nil
 }
 
 func turandotParts() []string {

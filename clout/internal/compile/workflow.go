@@ -13,7 +13,6 @@ func (c *compiler) workflow(from *tosca.WorkflowDefinition) *model.Workflow {
 		Name: from.Name, Description: text(from.Description), At: c.position(from),
 		Inputs: c.propertyShape(from, from.InputDefinitions).properties,
 	}
-	c.warnOnce("workflows", workflow.At, "workflows have no effect: they are kept in the Clout, and nothing runs them")
 	for _, name := range sortedKeys(from.StepDefinitions) {
 		workflow.Steps = append(workflow.Steps, c.step(from.StepDefinitions[name], from.StepDefinitions))
 	}

@@ -20,6 +20,9 @@ func (r *Run) admit(relationship *Entity) Value {
 		!slices.ContainsFunc(sources, func(name string) bool { return r.Model.Is(relationship.Source.Model.Type, name) }) {
 		return Value{}.with(fmt.Sprintf("%s is only for nodes of type %s", capability.title(), strings.Join(sources, " or ")))
 	}
+	if refusal := r.refuseByType(relationship); refusal != "" {
+		return Value{}.with(refusal)
+	}
 	if q.Filter != nil {
 		verdict := r.filter(q.Filter, relationship.Source, relationship.Target, relationship)
 		if r.settle(verdict, q.Filter.At.Or(q.At), &place{kind: "the node filter of requirement", step: q.Name}) && verdict.Data != nil {
@@ -33,18 +36,18 @@ func (r *Run) admit(relationship *Entity) Value {
 		if offered == nil || offered.Value == nil || p.Value == nil {
 			return Value{}.with(fmt.Sprintf("%s has no %s to allocate", capability.title(), p.Name))
 		}
-		capacity, wanted := r.Property(capability, offered), r.build(p.Value, offered.Schema, scope{self: relationship.Source}, at)
+		capacity, wanted := r.Property(capability, offered), r.build(p.Value, offered.Schema, scope{self: relationship, transient: true}, at)
 		if !r.settle(capacity, p.At, at) || !r.settle(wanted, p.At, at) {
 			continue
 		}
 		k := allocation{capability, p.Name}
-		if taken[k] = r.resolver.allocated[k] + amount(wanted.Data); compareAmounts(taken[k], amount(capacity.Data)) > 0 {
+		if taken[k] = r.allocated[k] + amount(wanted.Data); compareAmounts(taken[k], amount(capacity.Data)) > 0 {
 			wanted.Absorb(capacity)
 			return wanted.with(fmt.Sprintf("%s has too little %s left", capability.title(), p.Name))
 		}
 	}
 	for k, total := range taken {
-		r.resolver.allocated[k] = total
+		r.allocated[k] = total
 	}
 	return Value{}
 }
@@ -80,7 +83,7 @@ func (r *Run) filter(filter *model.Filter, asker, candidate, self *Entity) Value
 		}
 	}
 	for _, condition := range filter.Conditions {
-		one := r.eval(condition, 0, scope{self: self, transient: true}, &place{owner: candidate, step: "(filter)"})
+		one := r.eval(condition, 0, scope{self: self, transient: true, trying: true}, &place{owner: candidate, step: "(filter)"})
 		if verdict.Absorb(one); one.Known() && one.Data != true {
 			return Value{given: verdict.given}.with(fmt.Sprintf("%s fails %s", candidate.title(), spell(condition)))
 		}

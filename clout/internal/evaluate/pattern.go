@@ -40,6 +40,12 @@ func (p *patterns) match(pattern, text string) (bool, error) {
 	return m(text)
 }
 
+// CheckPattern says why a text is no regular expression, if it is none.
+func CheckPattern(pattern string) error {
+	_, err := compilePattern(pattern)
+	return err
+}
+
 // compilePattern prefers Go's engine, whose time is linear. Lookarounds and backreferences need the other.
 func compilePattern(pattern string) (matcher, error) {
 	if linear, err := regexp.Compile(pattern); err == nil {

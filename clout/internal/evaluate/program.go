@@ -6,6 +6,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,6 +115,9 @@ func (p *Program) Bind(ctx context.Context, given map[string]Given, options Bind
 		b.Run(ctx, Environment{}).resolve()
 	}
 	all := b.Topology.faults
+	if !b.lenient {
+		all.Absorb(b.Topology.unmet)
+	}
 	if len(all.faults) == 0 {
 		all = r.check()
 	}
@@ -185,7 +189,7 @@ func (r *Run) checkDefaults(note func(Value)) {
 		}
 	}
 	for _, p := range r.Model.Defaults {
-		check("the default of", p.Name, p.Value, p.Schema)
+		check(cmp.Or(p.Description, "the default of"), p.Name, p.Value, p.Schema)
 	}
 	for _, schema := range r.Model.Schemas {
 		for i := range schema.Fields {

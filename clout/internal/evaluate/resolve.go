@@ -13,10 +13,9 @@ import (
 // resolver is the state of resolving requirements.
 type resolver struct {
 	started map[*Entity]bool
-	// used counts the relationships that target each capability, and allocated what they take of its properties.
-	used      map[*Entity]int
-	allocated map[allocation]float64
-	pools     map[query]*pool
+	// used counts the relationships that target each capability.
+	used  map[*Entity]int
+	pools map[query]*pool
 	// promised counts the requirements that name each capability's node and are yet to be fulfilled.
 	promised map[*Entity]int
 	// unsure says that an input with no value had a say, so that the relationships are only one possibility.
@@ -47,9 +46,10 @@ func (r *Run) resolve() *Topology {
 		r.Topology = &Topology{}
 	}
 	r.resolver = &resolver{
-		started: map[*Entity]bool{}, used: map[*Entity]int{}, allocated: map[allocation]float64{}, pools: map[query]*pool{},
+		started: map[*Entity]bool{}, used: map[*Entity]int{}, pools: map[query]*pool{},
 		promised: map[*Entity]int{},
 	}
+	r.allocated = map[allocation]float64{}
 	r.populate()
 	for _, node := range r.Nodes {
 		for _, q := range node.Template.Requirements {
@@ -61,6 +61,9 @@ func (r *Run) resolve() *Topology {
 			return r.Topology
 		}
 		r.Out(node)
+	}
+	if r.Model.TOSCA2() {
+		r.finishResolving()
 	}
 	if !r.resolver.unsure && len(r.faults.faults) == 0 {
 		r.checkMinimums()
@@ -87,7 +90,8 @@ func (r *Run) Out(node *Entity) []*Entity {
 	r.resolver.started[node] = true
 	for _, requirement := range node.Template.Requirements {
 		r.promise(requirement, -1)
-		if !r.mappedOut(node, requirement) {
+		// In TOSCA 2.0 the optional ones wait for finishResolving.
+		if !r.mappedOut(node, requirement) && (!requirement.Optional || !r.Model.TOSCA2()) {
 			r.fulfil(node, requirement)
 		}
 	}
@@ -96,6 +100,9 @@ func (r *Run) Out(node *Entity) []*Entity {
 
 // mappedOut says that the requirement belongs to the node that this template substitutes.
 func (r *Run) mappedOut(node *Entity, requirement *model.Requirement) bool {
+	if r.Model.TOSCA2() && requirement.Node != "" {
+		return false
+	}
 	return r.Model.Substitution != nil && slices.ContainsFunc(r.Model.Substitution.Requirements, func(m model.Mapping) bool {
 		return m.Node == node.Template.Name && m.Target == requirement.Name
 	})
@@ -137,26 +144,21 @@ func (r *Run) fulfil(node *Entity, q *model.Requirement) {
 	if q.Count != nil {
 		wanted, _ = r.whole(q.Count, node, &place{kind: "the count of requirement", step: q.Name})
 	}
-	target := q.Node
-	if nodes := r.Representations(q.Node); q.NodeIndex != nil {
-		i, known := r.whole(q.NodeIndex, node, &place{kind: "the node index of requirement", step: q.Name})
-		if known && i < len(nodes) {
-			target = nodes[i].Name
-		} else if known && !r.resolver.unsure {
-			if !q.Optional {
-				r.fail(Value{}, q.At, "requirement %q of node %q names index %d of %q, which has %d", q.Name, node.Name, i, q.Node, len(nodes))
-			}
-			return
-		}
-	}
-	whole := r.pool(query{target, q.NodeType, q.Capability, q.CapabilityType})
-	candidates := r.narrowed(whole, q, node)
 	chosen := map[*Entity]bool{}
+	var whole, candidates *pool
 	for range wanted {
+		if whole == nil || q.NodeIndex != nil {
+			target, found := r.target(node, q)
+			if !found {
+				return
+			}
+			whole = r.pool(query{target, q.NodeType, q.Capability, q.CapabilityType})
+			candidates = r.narrowed(whole, q, node)
+		}
 		relationship, refusal := r.choose(node, q, candidates, chosen)
 		if relationship == nil {
 			if !q.Optional && !r.resolver.unsure {
-				r.fail(refusal, q.At.Or(node.Model.At), "requirement %q of node %q cannot be fulfilled: %s",
+				r.failToMeet(refusal, q.At.Or(node.Model.At), "requirement %q of node %q cannot be fulfilled: %s",
 					q.Name, node.Name, r.whyNot(q, whole, refusal, len(chosen)))
 			}
 			return

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -40,6 +41,8 @@ type Run struct {
 	memo  map[key]*Value
 	depth int
 	spent int
+	// fitting counts the calls of defined functions whose arguments are being validated.
+	fitting int
 	// open are the references being followed, to show a cycle.
 	open []*place
 	// resolver is set while requirements are being resolved.
@@ -64,6 +67,10 @@ type scope struct {
 	origin *Value
 	// transient says that the result must not be remembered.
 	transient bool
+	// trying says that the expression is a filter, for which a value that the candidate lacks is no fault.
+	trying bool
+	// wanted is the schema of the nearest typed place around a call.
+	wanted model.SchemaID
 }
 
 // Run starts an evaluation.
@@ -201,6 +208,7 @@ func (r *Run) build(expression *model.Value, id model.SchemaID, s scope, at *pla
 	var v Value
 	switch expression.Kind {
 	case model.Call:
+		s.wanted = cmp.Or(id, s.wanted)
 		return r.shape(r.call(expression, s, at), id, s, at, expression.At)
 	case model.List:
 		v = r.list(expression, schema, s, at)

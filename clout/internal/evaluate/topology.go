@@ -102,6 +102,10 @@ type Topology struct {
 	// named has the nodes that a count made, groups, policies and relationship templates.
 	named  map[string]*Entity
 	faults Value
+	// unmet are the faults of a TOSCA 2.0 topology that leave its file valid, and only keep it from being run.
+	unmet Value
+	// allocated is what the relationships take of the properties of capabilities.
+	allocated map[allocation]float64
 }
 
 // Representations gives the nodes made from a node template: one, unless it has a count.

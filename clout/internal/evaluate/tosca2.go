@@ -1,9 +1,78 @@
 package evaluate
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+)
+
 // tosca2Function gives a function of TOSCA 2.0, whose name starts with "$".
 func (r *Run) tosca2Function(name string) (function, bool) {
-	if name == "" || name[0] != '$' {
+	name, ok := strings.CutPrefix(name, "$")
+	if !ok {
 		return function{}, false
 	}
-	return standardFunction(name[1:])
+	for _, family := range []func(string) (function, bool){queryFunction, booleanFunction, collectionFunction, arithmeticFunction} {
+		if f, ok := family(name); ok {
+			return f, true
+		}
+	}
+	at := slices.IndexFunc(r.Model.Functions, func(f *model.Function) bool { return f.Name == name })
+	if at < 0 {
+		return function{}, false
+	}
+	return function{most: -1, known: func(c *call, arguments []any) Value { return c.defined(r.Model.Functions[at], arguments) }}, true
 }
+
+// defined calls a function that the template defines, by the first signature that the arguments fit.
+func (c *call) defined(f *model.Function, arguments []any) Value {
+	var refusal Value
+	for _, signature := range f.Signatures {
+		var fitted []any
+		if fitted, refusal = c.fitArguments(signature, arguments); !refusal.Known() {
+			continue
+		}
+		if signature.Scriptlet == "" && c.run.lenient {
+			return waitFor(Attribute{Path: c.name})
+		} else if signature.Scriptlet == "" {
+			return c.fail("it has no implementation in a JavaScript file of the template")
+		}
+		result := scriptletFunction(signature.Scriptlet).known(c, fitted)
+		result.Absorb(c.taint)
+		return c.run.hold(result, signature.Result, scope{self: c.scope.self}, &place{kind: "the result of", step: c.name}, c.at)
+	}
+	if len(f.Signatures) == 1 {
+		return refusal
+	}
+	return c.fail("its arguments %s fit none of its %d signatures", quote(arguments), len(f.Signatures))
+}
+
+func (c *call) fitArguments(signature model.Signature, arguments []any) (fitted []any, refusal Value) {
+	declared := slices.Concat(signature.Arguments, signature.Optional)
+	if len(arguments) < len(signature.Arguments) || len(arguments) > len(declared) && !signature.Variadic {
+		return nil, c.fail("it cannot take %d arguments", len(arguments))
+	}
+	if len(declared) == 0 {
+		return arguments, Value{}
+	}
+	// The validation of an argument's type may call this very function.
+	if c.run.fitting++; c.run.fitting > deepestFitting {
+		c.run.fitting--
+		return nil, c.fail("the validations of its arguments call functions deeper than the limit of %d", deepestFitting)
+	}
+	defer func() { c.run.fitting-- }()
+	for i, argument := range arguments {
+		at := &place{kind: fmt.Sprintf("argument %d of", i+1), step: c.name}
+		held := c.run.hold(c.taint.with(argument), declared[min(i, len(declared)-1)], scope{self: c.scope.self}, at, c.arguments[i].At)
+		if !held.Known() {
+			return nil, held
+		}
+		fitted = append(fitted, held.Data)
+	}
+	return fitted, Value{}
+}
+
+// deepestFitting is low because each level may try several signatures.
+const deepestFitting = 4

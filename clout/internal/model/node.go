@@ -23,6 +23,8 @@ type Node struct {
 	Artifacts    []*Artifact
 	// Count is TOSCA 2.0's number of representations. Nil means one, with the template's name.
 	Count *Value
+	// Selected says that a TOSCA 2.0 node stands for one of another service, so that nothing is made for it.
+	Selected bool
 	// Filter is the node_filter of a node with the directive "select".
 	Filter *Filter
 }
@@ -37,6 +39,8 @@ type Capability struct {
 	MinRelationships, MaxRelationships int
 	// ValidSources are the canonical names of the node types that may target it. Empty means all.
 	ValidSources []string
+	// ValidRelationships are, likewise, the relationship types that may lead to it.
+	ValidRelationships []string
 }
 
 // Requirement is a requirement of a node, before it is resolved. Each field that is set narrows the candidates.
@@ -56,6 +60,10 @@ type Requirement struct {
 	Optional bool
 	// Count is TOSCA 2.0's number of relationships, each to another target. Nil means one.
 	Count *Value
+	// CountRange is nil, or has the least and the most that the counts of all of a node's requirements of this name add up to.
+	CountRange []int
+	// ValidTargets and ValidCapabilities are the canonical names of the types that the relationship may lead to. Empty means all.
+	ValidTargets, ValidCapabilities []string
 	// Allocation is what each relationship takes from the like-named properties of the target capability.
 	Allocation []Property
 	At         Position
@@ -150,6 +158,10 @@ type Trigger struct {
 	Name, Event string
 	Operation   *Operation
 	Workflow    string
+	// Condition and Activities are TOSCA 2.0's. Operation or Workflow is then the first activity.
+	Condition  *Value
+	Activities []Activity
+	At         Position
 }
 
 // Substitution is a template's substitution_mappings.
@@ -168,6 +180,10 @@ type Mapping struct {
 	Name string
 	// Of names the substituted node's capability that has the property or attribute Name. Empty means the node itself.
 	Of string
+	// Path is a call that reads from the substituted node, as SELF, what Of and Name alone cannot reach.
+	Path *Value
+	// Workflow implements the operation Target of the interface Name, in TOSCA 2.0.
+	Workflow string
 	// Input takes a property, and Output gives an attribute.
 	Input, Output string
 	// Node and Target name a node template and its property, attribute, capability, requirement or interface.

@@ -6,7 +6,11 @@ type Workflow struct {
 	Description string
 	Inputs      []Property
 	Steps       []*Step
-	At          Position
+	// Precondition, Outputs and Implementation are TOSCA 2.0's.
+	Precondition   *Value
+	Outputs        []Property
+	Implementation string
+	At             Position
 }
 
 // Step is a step of a workflow. It targets a Node or a Group.
@@ -15,6 +19,9 @@ type Step struct {
 	Node, Group          string
 	Activities           []Activity
 	OnSuccess, OnFailure []string
+	// Requirement makes that relationship of Node the target, and Filter has conditions, in TOSCA 2.0.
+	Requirement string
+	Filter      []*Value
 }
 
 // Activity is one of: a delegated or an inlined workflow, a state to set, or an operation to call.

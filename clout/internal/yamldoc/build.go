@@ -58,7 +58,7 @@ func (b *builder) build(from *yaml.Node, depth int) subtree {
 		return tree
 	}
 	if from.Anchor != "" {
-		b.anchors[from] = nil
+		b.anchors[from], tree.node.Anchored = nil, true
 	}
 	switch from.Kind {
 	case yaml.SequenceNode:
@@ -194,7 +194,7 @@ func (b *builder) taggedScalar(node *Node, from *yaml.Node) {
 	b.checkTag(from, "!!str", "!!binary", "!!timestamp", "!!null", "!!bool", "!!int", "!!float")
 	wanted, typed := map[string]Kind{"!!null": Null, "!!bool": Bool, "!!int": Int, "!!float": Float}[from.Tag]
 	if !typed {
-		node.Kind, node.Quoted = String, true
+		node.Kind, node.Quoted, node.Foreign = String, true, from.Tag != "!!str"
 		return
 	}
 	node.Kind = plainKind(from.Value)

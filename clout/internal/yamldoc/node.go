@@ -35,6 +35,8 @@ type Node struct {
 	Kind Kind
 	// Quoted is true for a scalar in quotes or in a block, and for one tagged !!str.
 	Quoted bool
+	// Anchored is true for a node that has an anchor, and Foreign for a string tagged !!binary or !!timestamp.
+	Anchored, Foreign bool
 	// Line and Column start at 1.
 	Line, Column int
 	// Text is a scalar as it was written, less its quotes and escapes: "1.10", "0755", "~".
