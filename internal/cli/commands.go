@@ -35,6 +35,10 @@ func (a *app) sections() []section {
 		}},
 
 		{"Operate a cluster:", []*cobra.Command{
+			a.serviceCommand(),
+			a.templateCommand(),
+			a.registryCommand(),
+			a.delegateCommand(),
 			a.operatorCommand(),
 		}},
 	}
@@ -44,5 +48,10 @@ func (a *app) operatorCommand() *cobra.Command {
 	return group("operator", "Install, run and inspect the operator",
 		"  calaf operator install --image registry.example.com/calaf:1 --wait",
 		a.operatorRunCommand(),
+		a.operatorInstallCommand(),
+		a.operatorUninstallCommand(),
+		a.operatorStatusCommand(),
+		a.operatorLogsCommand(),
+		a.operatorShellCommand(),
 	)
 }

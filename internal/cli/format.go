@@ -61,6 +61,37 @@ func (a *app) printData(format string, value any) error {
 	return transcriber.Write(data)
 }
 
+// printList writes rows as a table under the first of them, or their first column for bare, or else data.
+// When there is only the heading, people get the note on stderr.
+func (a *app) printList(format string, rows [][]string, data any, note string) error {
+	switch format {
+	case "table":
+		if len(rows) == 1 {
+			a.notef("%s", note)
+			return nil
+		}
+		return a.printTable(rows)
+	case "bare":
+		var names strings.Builder
+		for _, row := range rows[1:] {
+			names.WriteString(oneLine(row[0]) + "\n")
+		}
+		return a.print(names.String())
+	}
+	return a.printData(format, data)
+}
+
+// printValue writes one value: exactly as it is for a script, unless a structured format is asked for.
+func (a *app) printValue(format, value string) error {
+	switch {
+	case format != "table" && format != "bare":
+		return a.printData(format, value)
+	case isTerminal(a.stdout):
+		value = printable(value)
+	}
+	return a.print(value + "\n")
+}
+
 // print writes a result to stdout.
 func (a *app) print(text string) error {
 	if _, err := fmt.Fprint(a.stdout, text); err != nil {

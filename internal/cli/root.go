@@ -49,6 +49,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	root.AddCommand(a.versionCommand())
+	a.addCompletion(root)
 	a.prepare(root)
 	return root
 }
