@@ -70,7 +70,9 @@ func (t *Template) bind(ctx context.Context, inputs Inputs, lenient bool) (*Inst
 
 // environment gives an Environment as the evaluator takes it.
 func (t *Template) environment(env Environment) evaluate.Environment {
-	return evaluate.Environment{Live: env.Live, Reported: env.Attributes, Written: env.State.Attributes, Outputs: env.State.Outputs}
+	return evaluate.Environment{
+		Live: env.Live, Reported: env.Attributes, Written: env.State.Attributes, Outputs: env.State.Outputs, Artifact: t.artifactValue(env),
+	}
 }
 
 // Template gives the template that it was bound from.

@@ -1,6 +1,7 @@
 package clout
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,6 +48,8 @@ type rendering struct {
 	namespace string
 	made      []any
 	contents  []map[string]any
+	// drawn has the random values that a chart used.
+	drawn map[string]json.RawMessage
 }
 
 // objectProperties yields the properties of a capability that go into its objects.

@@ -61,7 +61,7 @@ type Node struct {
 	Type string `json:"type"`
 	// Relationships are the node's resolved requirements.
 	Relationships []Relationship `json:"relationships,omitempty"`
-	// Reads are the attributes that the node's objects, executions and placements use, known or not.
+	// Reads are the attributes that the node's objects and placements use, known or not.
 	Reads []Attribute `json:"reads,omitempty"`
 
 	Objects    []Object    `json:"objects,omitempty"`

@@ -48,6 +48,9 @@ func (i *Instance) render(ctx context.Context, env Environment) (*Plan, error) {
 }
 
 func (p *planner) plan() (*Plan, error) {
+	if err := p.runUpdateHooks(); err != nil {
+		return nil, err
+	}
 	if err := p.askPolicies(); err != nil {
 		return nil, err
 	}
@@ -62,6 +65,9 @@ func (p *planner) plan() (*Plan, error) {
 		if err := p.askResources(plan); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.addExtras(plan); err != nil {
+		return nil, err
 	}
 	for n := range p.template.model.Outputs {
 		output := &p.template.model.Outputs[n]

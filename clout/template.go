@@ -44,6 +44,7 @@ type Template struct {
 	capabilityTypes []capabilityType
 	// warnings are the unplaced ones with the names and lines of the tree.
 	warnings, unplaced Problems
+	needs              Needs
 }
 
 // templateOptions are the limits under which a template is evaluated. Zero is the default.
@@ -81,6 +82,7 @@ func newTemplate(compiled *model.Template, tree templateFiles, options templateO
 	t := &Template{templateOptions: options, model: compiled, tree: tree, library: scriptlet.NewLibrary(sources)}
 	t.renderer = render.New(t.library)
 	t.capabilityTypes = capabilityTypes(compiled)
+	t.needs = t.findNeeds()
 	t.program = evaluate.NewProgram(compiled, evaluate.Options{
 		Entry: tree.Entry(), Library: t.library, MostNodes: options.nodes,
 		Document: func(ctx context.Context, b *evaluate.Binding) map[string]any {
@@ -89,7 +91,7 @@ func newTemplate(compiled *model.Template, tree templateFiles, options templateO
 			return clout
 		},
 	})
-	t.unplaced = slices.Concat(compiled.Warnings, noEffect(compiled), t.program.Unmet(context.Background()))
+	t.unplaced = slices.Concat(compiled.Warnings, noEffect(compiled), unusedInExecutions(compiled), t.program.Unmet(context.Background()))
 	t.warnings = t.present(t.unplaced)
 	return t, nil
 }
@@ -129,7 +131,7 @@ func (t *Template) Substitutes() string {
 }
 
 // Isolated says that it brings code of its own, which an [Engine] runs in a worker process.
-func (t *Template) Isolated() bool { return t.library.Own() }
+func (t *Template) Isolated() bool { return t.library.Own() || t.needs.Cluster }
 
 // Inputs gives the inputs that can be given, in the order of their names.
 func (t *Template) Inputs() []InputDefinition {

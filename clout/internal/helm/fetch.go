@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"sigs.k8s.io/yaml"
+
+	"github.com/calaf-orchestrator/calaf/internal/outbound"
 )
 
 const (
@@ -32,6 +34,8 @@ type Remote struct {
 	Version string
 
 	Transport http.RoundTripper
+	// OnlyTLS keeps a registry on a local address from being tried over plain HTTP.
+	OnlyTLS bool
 	// Credentials go to the host of URL alone.
 	Credentials authn.AuthConfig
 }
@@ -168,7 +172,7 @@ func (r Remote) pull(ctx context.Context, location string) ([]byte, error) {
 	if r.Credentials != (authn.AuthConfig{}) {
 		authenticator = authn.FromConfig(r.Credentials)
 	}
-	options := []remote.Option{remote.WithContext(ctx), remote.WithTransport(r.Transport), remote.WithAuth(authenticator)}
+	options := append(outbound.RegistryOptions(r.Transport, r.OnlyTLS, authenticator), remote.WithContext(ctx))
 	reference, err := name.ParseReference(location, name.WithDefaultTag(""))
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ artifact_types:
 node_types:
 
   Release:
+    derived_from: tosca.nodes.Root
     properties:
       # get_artifact of a Chart, an https or oci URL, or a name in the repository.
       chart: { type: string }

@@ -1,0 +1,84 @@
+package clout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
+	"github.com/calaf-orchestrator/calaf/internal/manifest"
+)
+
+// addManifest turns a Manifest artifact into objects.
+func (x *nodeExtras) addManifest(s *settings, e *evaluate.Entity) {
+	namespace, last := x.namespace(s), x.rendered[e]
+	if s.Known() && (last == nil || last.namespace != namespace) {
+		contents, err := readObjects(e.Artifact.File, x.template.readArtifact(s, e.Artifact))
+		if err != nil {
+			s.fail("", "artifact %q: %s", e.Name, err)
+		}
+		if s.Err() == nil {
+			placeObjects(contents, namespace)
+			last = x.keep(e, contents)
+			last.namespace = namespace
+		}
+	}
+	x.addObjects(s, "manifest:"+e.Name, last)
+}
+
+// addObjects adds what was made from the settings, or else one object that waits for them.
+func (x *nodeExtras) addObjects(s *settings, capability string, made *rendering) {
+	if !s.Known() {
+		x.node.Objects = append(x.node.Objects, Object{Capability: capability, WaitsFor: waitsOf(s.Value), Secret: s.Secret})
+		return
+	}
+	for _, content := range made.contents {
+		x.node.Objects = append(x.node.Objects, Object{Capability: capability, Content: content, Secret: s.Secret || len(made.drawn) > 0 && content["kind"] == "Secret"})
+	}
+}
+
+func readObjects(file string, text []byte) ([]map[string]any, error) {
+	objects, err := manifest.Read(file, text)
+	contents := make([]map[string]any, len(objects))
+	for n, object := range objects {
+		if contents[n] = object.Content; (&unstructured.Unstructured{Object: object.Content}).GetName() == "" {
+			return nil, fmt.Errorf("%s: the object needs a metadata.name; generateName cannot be applied twice", object.Place())
+		}
+	}
+	return contents, err
+}
+
+// annotateObject adds an annotation. Charts often leave the field null.
+func annotateObject(object map[string]any, name, value string) {
+	metadata, _ := object["metadata"].(map[string]any)
+	annotations, ok := metadata["annotations"].(map[string]any)
+	if !ok {
+		annotations = map[string]any{}
+		metadata["annotations"] = annotations
+	}
+	annotations[name] = value
+}
+
+// placeObjects gives a namespace to the objects that have none, unless their kind is known to be cluster-scoped.
+func placeObjects(objects []map[string]any, namespace string) {
+	scoped := strings.Fields(clusterKinds)
+	for _, object := range objects {
+		if scope, _, _ := unstructured.NestedString(object, "spec", "scope"); object["kind"] == "CustomResourceDefinition" && scope == "Cluster" {
+			kind, _, _ := unstructured.NestedString(object, "spec", "names", "kind")
+			scoped = append(scoped, kind)
+		}
+	}
+	for _, content := range objects {
+		if object := (unstructured.Unstructured{Object: content}); object.GetNamespace() == "" && !slices.Contains(scoped, object.GetKind()) {
+			object.SetNamespace(namespace)
+		}
+	}
+}
+
+// clusterKinds only keeps rendered output tidy. The operator asks the cluster for a kind's scope.
+const clusterKinds = `APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding CustomResourceDefinition
+DeviceClass FlowSchema IngressClass MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace Node
+PersistentVolume PriorityClass PriorityLevelConfiguration RuntimeClass StorageClass ValidatingAdmissionPolicy
+ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass`

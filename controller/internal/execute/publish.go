@@ -1,0 +1,164 @@
+package execute
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/internal/recall"
+)
+
+const (
+	pushTimeout     = time.Hour
+	downloadTimeout = 5 * time.Minute
+)
+
+// Servers reaches what is outside the cluster, with the Service's credentials.
+type Servers struct {
+	Destination func(context.Context, clout.Image) (Destination, error)
+	Download    func(context.Context, clout.Download) (clout.Input, error)
+}
+
+// Publish starts to push and download the plan's artifacts.
+func (w *Work) Publish(pass Pass, servers Servers) Report {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	report, wanted := Report{Nodes: map[string]Status{}}, map[runID]string{}
+	for _, node := range pass.Plan.Nodes {
+		for _, artifact := range node.Artifacts {
+			id, request := runID{node: node.Name, name: artifact.Name, artifact: true}, requestOf(pass, artifact)
+			wanted[id] = request
+			if pass.Record.Artifacts[node.Name][artifact.Name].Request == request {
+				continue
+			}
+			status := Status{Phase: Working, Message: fmt.Sprintf("preparing artifact %q", artifact.Name)}
+			have := w.record.Load().Artifacts[node.Name][artifact.Name]
+			if len(artifact.WaitsFor) > 0 {
+				status.Message = fmt.Sprintf("artifact %q waits for %s", artifact.Name, artifact.WaitsFor[0])
+			} else if have.Request != request {
+				do := func(ctx context.Context, _ int) error { return w.prepare(ctx, pass, servers, node.Name, artifact) }
+				if failure := w.attempt(id, request, &report, do); failure != "" {
+					status = Status{Phase: Failed, Message: fmt.Sprintf("artifact %q: %s", artifact.Name, failure)}
+				}
+			}
+			if status.Phase > report.Nodes[node.Name].Phase {
+				report.Nodes[node.Name] = status
+			}
+		}
+	}
+	w.sweep(func(id runID, r *run) bool { return id.artifact && wanted[id] != r.inputs })
+	return report
+}
+
+func requestOf(pass Pass, artifact clout.Artifact) string {
+	if artifact.Image != nil {
+		// An image is looked for again in each revision, since its Registry may have moved.
+		return hashOf(pass.Digest, artifact, pass.Record.Revision)
+	}
+	return hashOf(pass.Digest, artifact)
+}
+
+// Unsettled says whether Settle has anything to write.
+func (w *Work) Unsettled(pass Pass) bool {
+	probe := *w.record.Load()
+	changed, err := settle(&probe, pass)
+	return changed || err != nil
+}
+
+// Settle generates the plan's keys, drops the artifacts that it no longer has, and records what its charts drew
+// at random. It must precede the apply: no object may hold a password that a crash could lose.
+func (w *Work) Settle(ctx context.Context, pass Pass) error {
+	defer w.service.Wake()
+	return w.commit(ctx, func(next *recall.Record) error {
+		_, err := settle(next, pass)
+		return err
+	})
+}
+
+func settle(next *recall.Record, pass Pass) (changed bool, err error) {
+	before := *next
+	next.Artifacts, next.State.Drawn = nil, nil
+	for _, node := range pass.Plan.Nodes {
+		// A chart that waits draws nothing, and must find its passwords again.
+		for _, drawn := range []map[string]json.RawMessage{before.State.Drawn[node.Name], node.Drawn} {
+			if len(drawn) > 0 {
+				next.State.Drawn = with(next.State.Drawn, node.Name, drawn)
+			}
+		}
+		for _, artifact := range node.Artifacts {
+			have, request := before.Artifacts[node.Name][artifact.Name], requestOf(pass, artifact)
+			if artifact.Key != nil {
+				if have, err = keyOf(next, *artifact.Key); err != nil {
+					return false, err
+				}
+				have.Template, have.Request = pass.Digest, request
+			}
+			if have.Request != "" {
+				setArtifact(next, node.Name, artifact.Name, have)
+			}
+		}
+	}
+	return !reflect.DeepEqual(before.Artifacts, next.Artifacts) || !reflect.DeepEqual(before.State.Drawn, next.State.Drawn), nil
+}
+
+func setArtifact(r *recall.Record, node, name string, artifact recall.Artifact) {
+	r.Artifacts = with(r.Artifacts, node, with(r.Artifacts[node], name, artifact))
+}
+
+// keyOf never drops a pair: a host may still trust it when a later revision wants it again.
+func keyOf(next *recall.Record, key clout.Key) (recall.Artifact, error) {
+	pair, ok := next.KeyPairs[key.Pair]
+	if !ok {
+		var err error
+		if pair, err = generateKeyPair(); err != nil {
+			return recall.Artifact{}, err
+		}
+		next.KeyPairs = with(next.KeyPairs, key.Pair, pair)
+	}
+	if key.Public {
+		return recall.Artifact{Text: pair.Public}, nil
+	}
+	return recall.Artifact{Text: pair.Private, Secret: true}, nil
+}
+
+func (w *Work) prepare(ctx context.Context, pass Pass, servers Servers, node string, artifact clout.Artifact) error {
+	result := recall.Artifact{Template: pass.Digest, Request: requestOf(pass, artifact)}
+	var err error
+	if artifact.Image != nil {
+		var earlier string
+		if have := pass.Record.Artifacts[node][artifact.Name]; have.Template == pass.Digest {
+			earlier = have.Text
+		}
+		result.Text, err = push(ctx, pass, servers, *artifact.Image, earlier)
+	} else {
+		download, cancel := context.WithTimeout(ctx, downloadTimeout)
+		defer cancel()
+		var content clout.Input
+		content, err = servers.Download(download, *artifact.Download)
+		result.Text = content.Text
+	}
+	if err == nil {
+		err = w.persist(ctx, func(next *recall.Record) error {
+			setArtifact(next, node, artifact.Name, result)
+			return ctx.Err()
+		})
+	}
+	if err != nil {
+		return errors.New(shorten(pass.Redactor.Redact(err.Error())))
+	}
+	return nil
+}
+
+func push(ctx context.Context, pass Pass, servers Servers, image clout.Image, earlier string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
+	defer cancel()
+	destination, err := servers.Destination(ctx, image)
+	if err != nil {
+		return "", err
+	}
+	return pushImage(pass.Tree, image.Source, destination, earlier)
+}

@@ -1,0 +1,176 @@
+package execute
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/internal/ansible"
+	"github.com/calaf-orchestrator/calaf/internal/recall"
+)
+
+// task is one attempt at a step, in one place.
+type task struct {
+	*Work
+	step
+	pass Pass
+	id   runID
+	// commits tells this run from an earlier one that had the same inputs.
+	commits int
+	pod     *corev1.Pod
+	watch   *podWatch
+}
+
+// do runs the step and records the result. Its error is fit for the Service's status.
+func (t task) do(ctx context.Context, failures int) error {
+	attempt, cancel := context.WithTimeoutCause(ctx, t.Timeout, fmt.Errorf("timed out after %s", t.Timeout))
+	defer cancel()
+	change, err := t.call(attempt)
+	if err == nil {
+		err = t.persist(ctx, func(next *recall.Record) error {
+			t.end(next, "")
+			return t.merge(ctx, next, change)
+		})
+	}
+	if err == nil {
+		return nil
+	}
+	message := t.describe(err)
+	if t.Retries == nil || failures < *t.Retries || ctx.Err() != nil {
+		return errors.New(message)
+	}
+	return t.persist(ctx, func(next *recall.Record) error {
+		t.end(next, message)
+		return nil
+	})
+}
+
+func (t task) call(ctx context.Context) (*clout.Change, error) {
+	instance, environment := t.pass.Instance, t.pass.Environment
+	if t.Scriptlet != nil {
+		return t.read(instance.Update(ctx, environment, t.Scriptlet.Name, t.Scriptlet.Arguments))
+	}
+	var stdin bytes.Buffer
+	if err := instance.WriteClout(ctx, &stdin, clout.CloutOptions{Format: "yaml", Environment: environment}); err != nil {
+		return nil, err
+	}
+	stdout, err := t.command(ctx, command{Execution: t.Execution, tree: t.pass.Tree, stdin: stdin.Bytes()})
+	switch {
+	case err != nil:
+		return nil, err
+	case stdout.cut:
+		t.warn("its output is over the limit for a Clout, and was ignored")
+		return nil, nil
+	}
+	// The command has succeeded, so its timeout no longer counts.
+	return t.read(instance.ReadAnswer(context.WithoutCancel(ctx), environment, stdout.text))
+}
+
+func (t task) command(ctx context.Context, c command) (answer, error) {
+	if c.SSH != nil {
+		return runSSH(ctx, c, t.Work)
+	}
+	connection, err := connect(t.pass.Cluster.Config)
+	if err != nil {
+		return answer{}, err
+	}
+	if c.Container != nil {
+		return connection.inContainer(t.pod, c.Container.Container).run(ctx, c)
+	}
+	if c.Job.Inventory != "" {
+		var topology bytes.Buffer
+		if err := t.pass.Instance.WriteClout(ctx, &topology, clout.CloutOptions{Format: "json", Coerce: true, Environment: t.pass.Environment}); err != nil {
+			return answer{}, err
+		}
+		inventory, err := ansible.Inventory(topology.Bytes())
+		if err != nil {
+			return answer{}, err
+		}
+		c.Files = append(slices.Clone(c.Files), clout.File{Text: string(inventory), Target: c.Job.Inventory, Permissions: 0o444})
+	}
+	return connection.runJob(ctx, t.pass.Cluster, t.node, hashOf(t.service.UID, t.step.id(), t.inputs, t.commits), c)
+}
+
+// read tells the user what of an answer has no effect.
+func (t task) read(change *clout.Change, err error) (*clout.Change, error) {
+	if errors.Is(err, clout.ErrNotClout) {
+		t.warn("its output is not a Clout, and was ignored; logs belong on stderr")
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	change.Withhold(t.pass.Redactor.Reveals)
+	if ignored := change.Ignored; len(ignored) > 0 {
+		t.warn("only attributes, outputs and state may change, and none to a secret; ignored: " + strings.Join(ignored[:min(len(ignored), 5)], ", "))
+	}
+	return change, nil
+}
+
+func (t task) warn(message string) {
+	t.pass.Warn(t.pass.Redactor.Redact(fmt.Sprintf("node %q, %s: %s", t.node, t.Name, message)))
+}
+
+// merge refuses an answer with which the template would no longer render, since the Service could never get past it.
+func (t task) merge(ctx context.Context, next *recall.Record, change *clout.Change) error {
+	if change == nil || change.Empty() {
+		return nil
+	}
+	environment := t.pass.Environment
+	environment.State = change.Apply(next.State)
+	if _, err := t.pass.Instance.Render(context.WithoutCancel(ctx), environment); err != nil {
+		return fmt.Errorf("its answer was refused: %w", err)
+	}
+	next.State = environment.State
+	return nil
+}
+
+// end notes that the run is over.
+func (t task) end(next *recall.Record, failure string) {
+	if next.Round != t.pass.Record.Round {
+		return
+	}
+	record := next.Steps[t.step.id()]
+	if record.Inputs != t.inputs {
+		record.Inputs, record.Ended = t.inputs, nil
+	}
+	record.Commits++
+	record.Ended = with(record.Ended, t.id.pod, failure)
+	if t.id.pod != "" {
+		pods, _, _ := t.watch.pods()
+		alive := map[string]bool{t.id.pod: true}
+		for _, pod := range pods {
+			alive[string(pod.UID)] = true
+		}
+		maps.DeleteFunc(record.Ended, func(uid, _ string) bool { return !alive[uid] })
+	}
+	next.Steps = with(next.Steps, t.step.id(), record)
+}
+
+func (t task) describe(err error) string {
+	redactor := t.pass.Redactor
+	for _, secret := range t.Secrets {
+		redactor = redactor.With(secret)
+	}
+	var stderr string
+	if failure, ok := errors.AsType[*commandError](err); ok {
+		// Redacted before it is cut, or a part of a secret could remain.
+		err, stderr = failure.cause, shorten(redactor.Redact(failure.stderr))
+	}
+	message := t.Name + " failed"
+	if t.pod != nil {
+		message += " in pod " + t.pod.Name
+	}
+	message += ": " + shorten(redactor.Redact(err.Error()))
+	if stderr != "" {
+		message += ": " + stderr
+	}
+	return message
+}

@@ -1,0 +1,259 @@
+package execute
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/internal/inputs"
+	"github.com/calaf-orchestrator/calaf/internal/recall"
+	"github.com/calaf-orchestrator/calaf/internal/store"
+)
+
+const (
+	// runsAtOnce bounds one Service, so that it cannot starve the others.
+	runsAtOnce   = 16
+	firstBackOff = 2 * time.Second
+	lastBackOff  = 5 * time.Minute
+	saveTimeout  = 30 * time.Second
+)
+
+var errCancelled = errors.New("cancelled")
+
+// Work is one Service's runs and record. Passes call it one at a time.
+type Work struct {
+	service Service
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	running *sync.WaitGroup
+
+	// committing orders the writes of the record.
+	committing sync.Mutex
+	record     atomic.Pointer[recall.Record]
+
+	mutex   sync.Mutex
+	runs    map[runID]*run
+	watches map[podQuery]*podWatch
+}
+
+// Pass is what one reconcile pass knows. Runs keep it, so nothing in it may change afterwards.
+type Pass struct {
+	// Record is the one that Environment was filled from.
+	Record      *recall.Record
+	Instance    *clout.Instance
+	Environment clout.Environment
+	Plan        *clout.Plan
+	// Tree and Digest are the template's.
+	Tree   fs.FS
+	Digest string
+
+	Cluster  Cluster
+	Redactor inputs.Redactor
+	// Warn tells the user what was left out of a command's answer.
+	Warn func(message string)
+}
+
+// Phase is how far a node has come.
+type Phase int
+
+// The phases, from best to worst.
+const (
+	Achieved Phase = iota
+	Working
+	Rejected
+	Failed
+)
+
+// Status is a node's part of the work.
+type Status struct {
+	Phase   Phase
+	Message string
+	// Final says that a failure will not be retried.
+	Final bool
+}
+
+// Report has a Status for each node that has work, and says when the next retry is due, if one is.
+type Report struct {
+	Nodes      map[string]Status
+	RetryAfter time.Duration
+}
+
+func (r *Report) retryAt(due time.Time) {
+	if after := max(time.Until(due), time.Millisecond); r.RetryAfter == 0 || after < r.RetryAfter {
+		r.RetryAfter = after
+	}
+}
+
+// Record gives what has finished so far.
+func (w *Work) Record() *recall.Record { return w.record.Load() }
+
+// Begin starts a round for a new mode or revision, and cancels the executions of the last.
+func (w *Work) Begin(ctx context.Context, mode, revision string) (*recall.Record, error) {
+	w.mutex.Lock()
+	w.sweep(func(id runID, _ *run) bool { return !id.artifact })
+	w.mutex.Unlock()
+	err := w.commit(ctx, func(next *recall.Record) error {
+		next.Round, next.Mode, next.Revision, next.Steps = next.Round+1, mode, revision, nil
+		next.State = next.State.WithoutReports()
+		return nil
+	})
+	return w.record.Load(), err
+}
+
+// unsavedError is a failure to write the record, as opposed to a refused change.
+type unsavedError struct{ error }
+
+func (e unsavedError) Unwrap() error { return e.error }
+
+// commit changes the record, in the cluster first.
+func (w *Work) commit(ctx context.Context, change func(next *recall.Record) error) error {
+	w.committing.Lock()
+	defer w.committing.Unlock()
+	next := *w.record.Load()
+	if err := change(&next); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
+	if err := w.service.Save(ctx, &next); err != nil {
+		return unsavedError{err}
+	}
+	w.record.Store(&next)
+	return nil
+}
+
+// persist commits the result of work that is done, and that an outage of the API server should not make us repeat.
+func (w *Work) persist(ctx context.Context, change func(next *recall.Record) error) error {
+	for attempt := 1; ; attempt++ {
+		err := w.commit(context.WithoutCancel(ctx), change)
+		if _, unsaved := errors.AsType[unsavedError](err); !unsaved || errors.Is(err, store.ErrTooLarge) || attempt == 8 {
+			return err
+		}
+		select {
+		case <-time.After(backOff(attempt)):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func backOff(failures int) time.Duration {
+	return min(firstBackOff<<min(failures-1, 16), lastBackOff)
+}
+
+// runID names an artifact, or an execution on one pod.
+type runID struct {
+	node, name, pod string
+	artifact        bool
+}
+
+// run is the attempts at one thing with one set of inputs. It is forgotten when one succeeds.
+type run struct {
+	inputs string
+	// cancel is set while an attempt is under way.
+	cancel    context.CancelCauseFunc
+	cancelled bool
+	failures  int
+	failure   string
+	due       time.Time
+}
+
+// sweep cancels runs. One stays listed until it has stopped, so that nothing overtakes it.
+func (w *Work) sweep(unwanted func(runID, *run) bool) {
+	for id, r := range w.runs {
+		switch {
+		case !unwanted(id, r):
+		case r.cancel == nil:
+			delete(w.runs, id)
+		default:
+			r.cancelled = true
+			r.cancel(errCancelled)
+		}
+	}
+}
+
+// attempt starts do unless it is under way, backing off or over the limit, and gives the last failure.
+// do is told how many attempts have failed. The caller holds the mutex.
+func (w *Work) attempt(id runID, inputs string, report *Report, do func(ctx context.Context, failures int) error) string {
+	r := w.runs[id]
+	if r == nil {
+		r = &run{inputs: inputs}
+		w.runs[id] = r
+	}
+	active := 0
+	for _, other := range w.runs {
+		if other.cancel != nil {
+			active++
+		}
+	}
+	if r.cancel == nil && time.Now().Before(r.due) {
+		report.retryAt(r.due)
+	} else if r.cancel == nil && active < runsAtOnce && w.ctx.Err() == nil {
+		ctx, cancel := context.WithCancelCause(w.ctx)
+		r.cancel = cancel
+		failures := r.failures
+		w.running.Go(func() {
+			defer w.service.Wake()
+			defer cancel(nil)
+			w.finish(id, r, guard(func() error { return do(ctx, failures) }))
+		})
+	}
+	return r.failure
+}
+
+// guard keeps a fault in a library, on a template's input, from ending the operator.
+func guard(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return do()
+}
+
+func (w *Work) finish(id runID, r *run, err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	r.cancel = nil
+	if err == nil || r.cancelled {
+		delete(w.runs, id)
+		return
+	}
+	r.failures++
+	r.failure, r.due = err.Error(), time.Now().Add(backOff(r.failures))
+}
+
+func (w *Work) hostKey(address string) string { return w.record.Load().HostKeys[address] }
+
+func (w *Work) rememberHostKey(address, key string) (string, error) {
+	err := w.commit(w.ctx, func(next *recall.Record) error {
+		if next.HostKeys[address] == "" {
+			next.HostKeys = with(next.HostKeys, address, key)
+		}
+		return nil
+	})
+	return w.hostKey(address), err
+}
+
+// with gives a copy of a map that has one more entry.
+func with[V any](original map[string]V, key string, value V) map[string]V {
+	changed := make(map[string]V, len(original)+1)
+	maps.Copy(changed, original)
+	changed[key] = value
+	return changed
+}
+
+func hashOf(values ...any) string {
+	hash := sha256.New()
+	// These are all plain data.
+	_ = json.NewEncoder(hash).Encode(values)
+	return fmt.Sprintf("%.16x", hash.Sum(nil))
+}

@@ -1,0 +1,5 @@
+image: busybox:1
+replicas: 1
+backend:
+  address: ""
+  port: 80
