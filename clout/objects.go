@@ -102,7 +102,7 @@ func (p *planner) objects(node *Node, e *evaluate.Entity) {
 		}
 		v := p.use(node, t.ingredients(p.run, capability))
 		if !v.Known() {
-			node.Objects = append(node.Objects, Object{Capability: capability.Name, WaitsFor: waitsOf(v), Secret: v.Secret})
+			node.Objects = append(node.Objects, Object{Capability: capability.Name, Kind: t.typeOf(capability).kind(), WaitsFor: waitsOf(v), Secret: v.Secret})
 			continue
 		}
 		if t.renderer.Custom() {

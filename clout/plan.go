@@ -99,6 +99,8 @@ type Object struct {
 	Capability string `json:"capability"`
 	// Content is the object as unstructured JSON data. It is nil while the object waits.
 	Content map[string]any `json:"content,omitempty"`
+	// Kind is set only while the object waits, and only if its type says what kind it will be.
+	Kind string `json:"kind,omitempty"`
 	// WaitsFor names the pending values that the object reads.
 	WaitsFor []Attribute `json:"waitsFor,omitempty"`
 	// Secret says that some value in Content is made from a secret.

@@ -62,7 +62,7 @@ func TestAnObjectWaitsForWhatItReads(t *testing.T) {
 	address := []clout.Attribute{{Node: "back", Path: "web.status.loadBalancer.ingress[0].ip"}}
 
 	before := planOf(t, instance, liveObject(t, "back", "web", `{"status": {"loadBalancer": {}}}`))
-	if diff := cmp.Diff(clout.Object{Capability: "config", WaitsFor: address}, objectOf(t, before, "front", "config")); diff != "" {
+	if diff := cmp.Diff(clout.Object{Capability: "config", Kind: "ConfigMap", WaitsFor: address}, objectOf(t, before, "front", "config")); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff(map[string]clout.Output{"plain": {Text: "text"}}, before.Outputs); diff != "" {

@@ -37,6 +37,7 @@ func workerCalls() map[string]workerCall {
 		"compile":    serveCompile,
 		"exec-clout": serveExecClout,
 		"validate":   serveValidate,
+		"sketch":     serveSketch,
 		"bind":       onInstance(func(context.Context, *Instance, struct{}) (struct{}, error) { return struct{}{}, nil }),
 		"render":     onInstance(func(ctx context.Context, i *Instance, env Environment) (*Plan, error) { return i.Render(ctx, env) }),
 		"write-clout": onInstance(func(ctx context.Context, i *Instance, options CloutOptions) ([]byte, error) {
