@@ -48,8 +48,8 @@ func (im *importer) gather() {
 			continue
 		case o.mountable() && len(users[o]) == 1:
 			o.node = users[o][0].node
-		case o.attachable() && len(o.references) == 1:
-			o.node = o.references[0].node
+		case o.served() != nil:
+			o.node = o.served().node
 		default:
 			o.node = &node{}
 			im.nodes = append(im.nodes, o.node)
@@ -72,10 +72,24 @@ func (o *object) mountable() bool {
 	return o.is("", "ConfigMap", "Secret", "PersistentVolumeClaim", "ServiceAccount")
 }
 
-// attachable says whether objects of this kind point at a workload.
-func (o *object) attachable() bool {
-	return o.is("", "Service") || o.is("policy", "PodDisruptionBudget") ||
+// served gives the workload that an object such as a Service belongs with, or nil. Of several that it selects,
+// that is the one of its own name, or else the only one that is not a passing Pod or Job.
+func (o *object) served() *object {
+	attaches := o.is("", "Service") || o.is("policy", "PodDisruptionBudget") ||
 		o.is("networking.k8s.io", "NetworkPolicy") || o.is("autoscaling", "HorizontalPodAutoscaler")
+	if !attaches {
+		return nil
+	}
+	for _, unfit := range []func(*object) bool{
+		func(*object) bool { return false },
+		func(workload *object) bool { return workload.name != o.name },
+		func(workload *object) bool { return workload.group != "apps" },
+	} {
+		if fit := slices.DeleteFunc(slices.Clone(o.references), unfit); len(fit) == 1 {
+			return fit[0]
+		}
+	}
+	return nil
 }
 
 var capabilityNames = map[string]string{
