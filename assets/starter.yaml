@@ -6,7 +6,7 @@ imports:
 
 node_types:
   # A node gathers the objects that belong together.
-  WebServer:
+  Site:
     derived_from: tosca.nodes.Root
     capabilities:
       metadata: k8s:Metadata
@@ -28,7 +28,7 @@ topology_template:
   node_templates:
     # Its objects are named web-page, web-deployment and web-service.
     web:
-      type: WebServer
+      type: Site
       capabilities:
         metadata:
           properties:

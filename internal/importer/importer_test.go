@@ -81,6 +81,7 @@ func TestNotes(t *testing.T) {
 	for text, want := range map[string]string{
 		service + "{prots: []}}":                                          "becomes a k8s:Object: spec.prots is not a field",
 		service + "{ports: [{port: '80'}]}}":                              "spec.ports[0].port does not fit its type",
+		"{apiVersion: apps/v1, kind: deployment, metadata: {name: a}}":    "the profile has no such kind in apps/v1",
 		service + "{type: Other}}":                                        "spec.type does not fit its type",
 		service + "{}}\n---\n" + service + "{}}":                          `in.yaml:3: Service "a" replaces the one at in.yaml:1`,
 		"{apiVersion: v1, kind: ConfigMap, metadata: {generateName: a-}}": "in place of its generateName",

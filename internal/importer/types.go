@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -31,6 +32,10 @@ func (im *importer) findType(o *object) {
 	name, t := im.capabilityType(o)
 	if t == nil {
 		o.clusterScoped = o.clusterScoped || im.definedClusterScoped(o)
+		// Custom resources have a dot in their group.
+		if !strings.Contains(o.group, ".") {
+			im.notef(o, "becomes a k8s:Object: the profile has no such kind in %v", o.content["apiVersion"])
+		}
 		return
 	}
 	fields := maps.Clone(o.content)

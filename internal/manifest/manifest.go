@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -73,6 +74,7 @@ func splitJSON(data []byte) []document {
 var (
 	marker    = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
 	ignorable = regexp.MustCompile(`^(%.*|(---)?\s*(#.*)?)\s*$`)
+	fence     = regexp.MustCompile("(?m)^```")
 	yamlLine  = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s*)?line (\d+): (.*)`)
 )
 
@@ -113,7 +115,26 @@ func (d document) parse(file string) (value any, err error) {
 	if err := kjson.Unmarshal(data, &value); err != nil {
 		return nil, d.explain(file, err)
 	}
-	return value, nil
+	return wholeNumbers(value), nil
+}
+
+// wholeNumbers reads 2.0 in JSON as the integer that it is in YAML.
+func wholeNumbers(value any) any {
+	switch value := value.(type) {
+	case float64:
+		if value == math.Trunc(value) && math.Abs(value) < 1<<53 {
+			return int64(value)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = wholeNumbers(item)
+		}
+	case map[string]any:
+		for name, item := range value {
+			value[name] = wholeNumbers(item)
+		}
+	}
+	return value
 }
 
 func (d document) explain(file string, err error) error {
@@ -123,6 +144,8 @@ func (d document) explain(file string, err error) error {
 		line, message = d.line+within-1, match[2]
 	}
 	switch {
+	case fence.Match(d.text):
+		message += "; take out the lines of backquotes, which belong to Markdown"
 	case bytes.Contains(d.text, []byte("{{")):
 		message += `; if this is a chart's template, pipe in the output of "helm template" instead`
 	case bytes.Contains(d.text, []byte("\n\t")):

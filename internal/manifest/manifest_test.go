@@ -19,9 +19,9 @@ func TestRead(t *testing.T) {
 		"[" + a + "]":                            "f:1 A 9007199254740993;",
 		"kind: List\nitems:\n- " + a:             "f:1 A 9007199254740993;",
 		"kind: List\nitems:\n":                   "",
-		`{"kind": "PodList", "apiVersion": "v1", "items": [{"v": 1}]}`: "f:1 Pod 1;",
-		"\ufeff" + strings.ReplaceAll(b+"---\n"+b, "\n", "\r\n"):       "f:1 B 420;f:5 B 420;",
-		"apiVersion: v1\nkind: C\nv: |\n  ---\n":                       "f:1 C ---\n;",
+		`{"kind": "PodList", "apiVersion": "v1", "items": [{"v": 1e9}]}`: "f:1 Pod 1000000000;",
+		"\ufeff" + strings.ReplaceAll(b+"---\n"+b, "\n", "\r\n"):         "f:1 B 420;f:5 B 420;",
+		"apiVersion: v1\nkind: C\nv: |\n  ---\n":                         "f:1 C ---\n;",
 	} {
 		objects, err := manifest.Read("f", []byte(text))
 		got := ""
@@ -42,6 +42,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		good + "a: {{ .Values.a }}\n":  "helm template",
 		good + "\nkind: A\n":           "f:5: this is not a Kubernetes object: it has no apiVersion",
 		good + "No resources found.\n": "f:4: this is not a Kubernetes object: it is not a map",
+		"```yaml\n" + good:             "f:1: found character that cannot start any token; take out the lines of backquotes",
 		good + "a: &a [*a]\n":          "f:4: anchor 'a' value contains itself",
 	} {
 		if _, err := manifest.Read("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

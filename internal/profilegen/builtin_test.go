@@ -52,10 +52,11 @@ func TestPucciniCompilesTheProfilesAndRunsTheirHook(t *testing.T) {
 		return err
 	}))
 
-	check(t, os.WriteFile(filepath.Join(folder, "service.yaml"), []byte(assets.StarterTemplate[:strings.Index(assets.StarterTemplate, "topology_template:")]+`
+	types, _, _ := strings.Cut(assets.StarterTemplate, "topology_template:")
+	check(t, os.WriteFile(filepath.Join(folder, "service.yaml"), []byte(types+`
 topology_template:
   node_templates:
-    web: { type: WebServer }
+    web: { type: Site }
 `), 0o600))
 	if objects := puccini("service.yaml", "--exec", "kubernetes.resources.get"); !strings.Contains(objects, "name: web-deployment") {
 		t.Errorf("the hook printed:\n%s", objects)

@@ -61,6 +61,9 @@ func (a *API) addCRD(content map[string]any) error {
 	if spec.Group == "" || identifier(spec.Names.Kind) == "" || len(spec.Versions) == 0 {
 		return errors.New("a CustomResourceDefinition needs spec.group, spec.names.kind and spec.versions")
 	}
+	if spec.Scope != "Cluster" && spec.Scope != "Namespaced" {
+		return fmt.Errorf("the spec.scope of %s must be Namespaced or Cluster, not %q", spec.Names.Kind, spec.Scope)
+	}
 	for _, version := range spec.Versions {
 		if !version.Served {
 			continue

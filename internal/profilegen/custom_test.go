@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
@@ -130,6 +132,7 @@ func TestBadDefinitions(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
 		{"k8s.io/v1", "k8s.io/v1beta1", "f:1: a CustomResourceDefinition must be of apiextensions.k8s.io/v1"},
 		{"group: example.com", "", "f:1: a CustomResourceDefinition needs spec.group"},
+		{"scope: Cluster", "scope: cluster", `must be Namespaced or Cluster, not "cluster"`},
 		{"served: true", "served: sure", "spec.versions.served cannot be a string"},
 		{"openAPIV3Schema", "schema", "needs a name and schema.openAPIV3Schema"},
 		{"served: true", "served: false", "found no CustomResourceDefinition"},
@@ -151,9 +154,11 @@ func TestAClusterGivesTheSameProfileAsItsFiles(t *testing.T) {
 	plane, err := controlplane.Start(t.Context(), controlplane.Options{})
 	check(t, err)
 	defer func() { check(t, plane.Stop()) }()
-	cluster, err := client.New(plane.Config, client.Options{})
+	cluster, err := dynamic.NewForConfig(plane.Config)
 	check(t, err)
-	check(t, cluster.Create(t.Context(), &unstructured.Unstructured{Object: read(t, "testdata/widget.yaml")[0].Content}))
+	crds := cluster.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	_, err = crds.Create(t.Context(), &unstructured.Unstructured{Object: read(t, "testdata/widget.yaml")[0].Content}, metav1.CreateOptions{})
+	check(t, err)
 
 	want := string(generate(t, "testdata/widget.yaml"))
 	// The server publishes the schema of each version some time after it accepts the definition.
