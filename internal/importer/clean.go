@@ -69,6 +69,8 @@ func (o *object) cleanLive() {
 			delete(child(o.metadata(), "labels"), name)
 			delete(child(o.pod(), "metadata", "labels"), name)
 		}
+		dropDefaults(child(o.pod(), "metadata"), map[string]any{"labels": map[string]any{}})
+		dropDefaults(o.pod(), map[string]any{"metadata": map[string]any{}})
 	case o.is("", "Pod"):
 		delete(spec, "nodeName")
 		dropTokenVolume(spec, "volumes")

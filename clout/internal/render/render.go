@@ -36,7 +36,8 @@ type Node struct {
 // Capability is one capability of a Node.
 type Capability struct {
 	Name string
-	// Types has the capability's own type, and then those that it derives from.
+	// Types has the capability's own type, and then those that it derives from. Capabilities of one type
+	// share the slice, which is then copied into JavaScript only once.
 	Types []Type
 	// Properties are evaluated and converted, and leave out those marked turandot.ignore.
 	Properties map[string]any
@@ -110,10 +111,7 @@ func describe(node Node, namespace, rendered string) map[string]any {
 		case !has(capability.Types, "turandot.selector"):
 			continue
 		}
-		types := make([]any, len(capability.Types))
-		for i, t := range capability.Types {
-			types[i] = map[string]any{"name": t.Name, "metadata": t.Metadata}
-		}
+		types := describeTypes(capability.Types)
 		capabilities = append(capabilities, map[string]any{"name": capability.Name, "types": types, "properties": properties})
 	}
 	if node.Namespace != "" {
@@ -122,4 +120,14 @@ func describe(node Node, namespace, rendered string) map[string]any {
 	return map[string]any{
 		"id": node.ID, "name": node.Name, "metadata": node.Metadata, "namespace": namespace, "capabilities": capabilities,
 	}
+}
+
+func describeTypes(types []Type) scriptlet.Constant {
+	return scriptlet.Constant{Key: &types[0], Make: func() any {
+		described := make([]any, len(types))
+		for i, t := range types {
+			described[i] = map[string]any{"name": t.Name, "metadata": t.Metadata}
+		}
+		return described
+	}}
 }

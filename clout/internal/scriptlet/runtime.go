@@ -15,9 +15,10 @@ const maxCallDepth = 2000
 
 // runtime is a JavaScript machine with the modules that it has loaded.
 type runtime struct {
-	vm      *goja.Runtime
-	library *Library
-	loaded  map[string]*goja.Object
+	vm        *goja.Runtime
+	library   *Library
+	loaded    map[string]*goja.Object
+	constants map[any]goja.Value
 	// spent says that the runtime has seen the API or a template's code, and must not serve another run.
 	spent bool
 	job
@@ -35,7 +36,7 @@ type job struct {
 }
 
 func (l *Library) newRuntime() *runtime {
-	r := &runtime{vm: goja.New(), library: l, loaded: map[string]*goja.Object{}}
+	r := &runtime{vm: goja.New(), library: l, loaded: map[string]*goja.Object{}, constants: map[any]goja.Value{}}
 	r.vm.SetMaxCallStackSize(maxCallDepth)
 	r.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	r.must(r.vm.Set("require", func(call goja.FunctionCall) goja.Value { return r.require(call.Argument(0).String()) }))

@@ -22,6 +22,13 @@ const (
 	maxValues     = 20_000_000
 )
 
+// Constant is an argument that many calls share, and that no built-in scriptlet changes. A runtime copies it once.
+type Constant struct {
+	// Key tells it from the library's other constants. It must be comparable.
+	Key  any
+	Make func() any
+}
+
 // value copies Go data into JavaScript. Keys are sorted, so that a scriptlet sees the same order on every run.
 func (r *runtime) value(data any) goja.Value {
 	switch data := data.(type) {
@@ -36,6 +43,11 @@ func (r *runtime) value(data any) goja.Value {
 			return r.vm.ToValue(big.NewInt(data))
 		}
 		return r.vm.ToValue(data)
+	case Constant:
+		if r.constants[data.Key] == nil {
+			r.constants[data.Key] = r.value(data.Make())
+		}
+		return r.constants[data.Key]
 	case json.Number:
 		return r.value(number(data))
 	case []any:
@@ -60,7 +72,9 @@ func array[V any](r *runtime, data []V) goja.Value {
 
 func object[V any](r *runtime, data map[string]V) goja.Value {
 	made := r.vm.NewObject()
-	for _, key := range slices.Sorted(maps.Keys(data)) {
+	keys := slices.AppendSeq(make([]string, 0, len(data)), maps.Keys(data))
+	slices.Sort(keys)
+	for _, key := range keys {
 		// Setting "__proto__" would change the prototype instead of adding a key.
 		r.must(made.DefineDataProperty(key, r.value(data[key]), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
 	}

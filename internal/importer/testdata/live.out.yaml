@@ -107,8 +107,6 @@ topology_template:
             metadataNamePostfix: ""
             spec:
               template:
-                metadata:
-                  labels: {}
                 spec:
                   containers:
                   - name: seed

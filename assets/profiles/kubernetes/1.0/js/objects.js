@@ -36,12 +36,12 @@ function objectMetadata(node, capability, shared) {
 
 // Calls apply with the two paths of each "from->to" rule under a key, in the order of the rules' names.
 function eachRule(rules, key, apply) {
-  for (const name of Object.keys(rules).filter(name => name === key || name.startsWith(key + '.')).sort()) {
+  Object.keys(rules).filter(name => name === key || name.startsWith(key + '.')).sort().forEach(name => {
     const paths = rules[name].split('->').map(path => path.trim());
     if (paths.length !== 2 || paths.includes(''))
       throw new Error(`${name} must look like "from->to", not "${rules[name]}"`);
     apply(paths[0], paths[1]);
-  }
+  });
 }
 
 function rearrange(object, rules) {
@@ -89,10 +89,14 @@ function makeObject(node, capability, type, shared) {
   selectors.link(object, rules, node, shared);
 
   // These come last, so that no rule can copy them into a pod template.
-  set(object, 'metadata.annotations', Object.assign({}, object.metadata.annotations, {
-    'clout.puccini.cloud/vertex': node.id,
-    'clout.puccini.cloud/capability': capability.name
-  }));
+  object.metadata = {
+    ...object.metadata,
+    annotations: {
+      ...object.metadata.annotations,
+      'clout.puccini.cloud/vertex': node.id,
+      'clout.puccini.cloud/capability': capability.name
+    }
+  };
   return object;
 }
 

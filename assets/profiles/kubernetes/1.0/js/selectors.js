@@ -16,7 +16,7 @@ function labelValue(name) {
 }
 
 // A LabelSelector counts as written when it has only matchExpressions.
-const writtenSelector = (object, rules) => get(object, rules['turandot.selector'].replace(/\.matchLabels$/, ''));
+const writtenSelector = (object, rules) => get(object, rules['turandot.selector'].replace('.matchLabels', ''));
 
 function someKind(node, test) {
   return node.capabilities.some(capability => capability.types.some(type => test(type.metadata, capability)));
@@ -54,8 +54,7 @@ function linkWorkload(object, rules, labels, node, fallback, shared) {
     set(object, pods + '.annotations', annotations);
   if (selects) {
     const selector = {};
-    for (const key of Object.keys(labels))
-      selector[key] = podLabels[key];
+    Object.keys(labels).forEach(key => selector[key] = podLabels[key]);
     set(object, rules['turandot.selector'], selector);
   }
 }

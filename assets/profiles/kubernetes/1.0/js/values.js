@@ -16,8 +16,8 @@ exports.unwrap = function(value, wrappers) {
 
 exports.get = function(root, path) {
   let value = root;
-  for (const key of path.split('.'))
-    value = isMap(value) ? value[key] : undefined;
+  for (let keys = path.split('.'), i = 0; i < keys.length && value !== undefined; i++)
+    value = isMap(value) ? value[keys[i]] : undefined;
   return value === null ? undefined : value;
 };
 
@@ -26,8 +26,8 @@ exports.set = function(root, path, value) {
   const keys = path.split('.');
   const last = keys.pop();
   let map = root;
-  for (const key of keys)
-    map = map[key] = Object.assign({}, map[key]);
+  for (let i = 0; i < keys.length; i++)
+    map = map[keys[i]] = { ...map[keys[i]] };
   if (value === undefined)
     delete map[last];
   else
