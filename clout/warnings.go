@@ -2,18 +2,42 @@ package clout
 
 import "github.com/calaf-orchestrator/calaf/clout/internal/model"
 
-// noEffect warns of what a Provisioning policy may say, but that changes nothing in a cluster.
+// noEffect warns of what a template may say, but that changes nothing in a cluster.
 func noEffect(t *model.Template) Problems {
 	var warnings Problems
+	warned := map[string]bool{}
+	once := func(at model.Position, message string) {
+		if !warned[message] {
+			warned[message] = true
+			warnings.Warn(at, "%s", message)
+		}
+	}
+	use := func(e *model.Entity, fallback model.Position) {
+		if message, ok := t.TypeMetadata(e.Type, "turandot.warning"); ok {
+			once(e.At.Or(fallback), message)
+		}
+	}
+	for _, node := range t.Nodes {
+		use(&node.Entity, node.At)
+		for _, requirement := range node.Requirements {
+			if requirement.Relationship != nil {
+				use(requirement.Relationship, requirement.At)
+			}
+		}
+	}
+	for _, group := range t.Groups {
+		use(&group.Entity, group.At)
+	}
 	for _, policy := range t.Policies {
+		use(&policy.Entity, policy.At)
 		if !t.Is(policy.Type, provisioningType) {
 			continue
 		}
 		if p := model.Find(policy.Properties, "virtualizable"); p != nil && p.Value != nil && !p.Value.Bool {
-			warnings.Warn(p.At.Or(policy.At), "virtualizable has no effect; choose a substitute with profile.name")
+			once(p.At.Or(policy.At), "virtualizable has no effect; choose a substitute with profile.name")
 		}
 		if p := model.Find(policy.Properties, "profile"); p != nil && p.Value != nil && p.Value.Entry("variables") != nil {
-			warnings.Warn(p.At.Or(policy.At), "profile.variables has no effect; give a substitute its inputs with substitutionInputs")
+			once(p.At.Or(policy.At), "profile.variables has no effect; give a substitute its inputs with substitutionInputs")
 		}
 	}
 	return warnings
