@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"maps"
-	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -165,15 +166,15 @@ func (a *app) propose(ctx context.Context, f *specFlags, args []string) (*propos
 		return nil, err
 	}
 
-	path := cmp.Or(f.file, f.directory)
-	if path == "" && f.template == "" && f.url == "" && a.stdinHolds == "" && hasContent(a.stdin) {
-		path = "-"
+	if path := cmp.Or(f.file, f.directory); path != "" {
+		p.upload, err = a.tree(ctx, path)
+	} else if f.template == "" && f.url == "" {
+		p.upload, err = a.pipedTree(ctx)
 	}
 	switch {
-	case path != "":
-		if p.upload, err = a.tree(ctx, path); err != nil {
-			return nil, err
-		}
+	case err != nil:
+		return nil, err
+	case p.upload != nil:
 		p.template = &turandot.ServiceTemplate{Stored: &turandot.StoredTemplate{Digest: p.upload.Digest()}}
 	case f.url != "":
 		p.template = &turandot.ServiceTemplate{Direct: &turandot.DirectTemplate{URL: f.url}}
@@ -185,6 +186,8 @@ func (a *app) propose(ctx context.Context, f *specFlags, args []string) (*propos
 		p.template = &template
 	case p.existing == nil:
 		return nil, usagef("name a template with --file, --directory, --template or --url, or pipe one in")
+	default:
+		a.notef("No template is given, so Service %s keeps its own.", args[0])
 	}
 
 	p.service = &turandot.Service{
@@ -197,14 +200,20 @@ func (a *app) propose(ctx context.Context, f *specFlags, args []string) (*propos
 	return p, p.edit(p.service)
 }
 
-// hasContent tells a pipe or a file from a terminal and the null device.
-func hasContent(stdin any) bool {
-	file, ok := stdin.(*os.File)
-	if !ok {
-		return true
+// pipedTree reads a template from stdin unasked. It gives nil for a terminal, and for the empty stdin that scripts often have.
+func (a *app) pipedTree(ctx context.Context) (*source.Tree, error) {
+	if a.stdinHolds != "" || isTerminal(a.stdin) {
+		return nil, nil
 	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&fs.ModeCharDevice == 0
+	stdin, err := a.claimStdin(ctx, "the template")
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReader(stdin)
+	if _, err := buffered.Peek(1); errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	return a.fetcher().Read(ctx, buffered)
 }
 
 // edit sets what the flags give, and leaves the rest of the spec as it is.

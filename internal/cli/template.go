@@ -57,7 +57,7 @@ func (a *app) templateRegisterCommand() *cobra.Command {
 			return usagef("name the template once: as TEMPLATE, or with --file or --directory")
 		case len(args) == 2:
 			path = args[1]
-		case path == "" && !hasContent(a.stdin):
+		case path == "" && isTerminal(a.stdin):
 			return usagef("name a template with --file or --directory, or pipe one in")
 		}
 		if err := store.CheckName(args[0]); err != nil {
