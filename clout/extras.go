@@ -66,7 +66,7 @@ func (p *planner) addExtras(plan *Plan) error {
 	return p.askHooks(plan, local)
 }
 
-// unusedInExecutions warns of the parts of an execution that are never run.
+// unusedInExecutions warns of an input that Turandot declared and never read.
 func unusedInExecutions(t *model.Template) Problems {
 	var warnings Problems
 	for _, node := range t.Nodes {
@@ -76,11 +76,6 @@ func unusedInExecutions(t *model.Template) Problems {
 			}
 			if p := model.Find(i.Inputs, "requirements"); p != nil && p.Value != nil {
 				warnings.Warn(p.At.Or(i.At), "the input \"requirements\" has no effect; order nodes with a dependency, and steps by their names")
-			}
-			for _, operation := range i.Operations {
-				if operation.Implementation != "" {
-					warnings.Warn(operation.At.Or(i.At), "the operations of an execution are not run; give its settings as the interface's inputs")
-				}
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func (c *Controller) apply(ctx context.Context, s *Scope) (Result, error) {
 		if len(r.changed) == 0 {
 			return proceed(nil)
 		}
-		for _, phase := range []Phase{c.render, c.Substitute} {
+		for _, phase := range []Phase{c.render, c.Substitute, c.publish} {
 			if _, err := phase(ctx, s); err != nil {
 				return Result{}, err
 			}

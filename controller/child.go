@@ -171,8 +171,13 @@ func readReport(child *apply.Live) report {
 
 // rejectsMode says that the child knows nothing of the mode. That is no failure as long as another part of the service does.
 func (r report) rejectsMode() bool {
+	return r.ready != nil && r.ready.Reason == v1alpha1.ReasonModeFailed && strings.HasPrefix(r.ready.Message, unknownMode)
+}
+
+// refusesMode says that an execution of the child has rejected the mode, and that nothing has failed.
+func (r report) refusesMode() bool {
 	failed := slices.ContainsFunc(slices.Collect(maps.Values(r.Status.NodeStates)), func(n v1alpha1.NodeState) bool { return n.State == v1alpha1.ModeFailed })
-	return r.ready != nil && r.ready.Reason == v1alpha1.ReasonModeFailed && !failed
+	return r.ready != nil && r.ready.Reason == v1alpha1.ReasonModeFailed && !failed && !r.rejectsMode()
 }
 
 // lacksTemplate says whether a child on another site may have lost its template, which only the parent can bring again.
@@ -218,6 +223,7 @@ func (s *Scope) copyReport(to *v1alpha1.Substitution, from report) {
 func (s *Scope) judgeChild(p *progress, at address, live *apply.Live) {
 	child := readReport(live)
 	p.mayKnowMode = p.mayKnowMode || !child.rejectsMode()
+	p.rejected = p.rejected || p.failure == nil && child.refusesMode()
 	stalled := meta.IsStatusConditionTrue(child.Status.Conditions, v1alpha1.ConditionStalled)
 	if child.ready != nil && (child.ready.Status == metav1.ConditionTrue || (child.rejectsMode() && stalled)) {
 		return

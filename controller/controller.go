@@ -22,6 +22,7 @@ import (
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
+	"github.com/calaf-orchestrator/calaf/controller/internal/execute"
 	"github.com/calaf-orchestrator/calaf/controller/internal/reference"
 	"github.com/calaf-orchestrator/calaf/controller/internal/site"
 	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
@@ -37,11 +38,14 @@ func (c *Controller) Phases() []Phase {
 		c.compile,    // the tree becomes a template, once per digest
 		c.bind,       // the template gets its inputs
 		c.observe,    // the watches say what the Service owns
+		c.recall,     // what executions wrote, and what was published, is read back
 		c.render,     // live values go in, and objects come out
 		c.Substitute, // abstract nodes become child Services
 		c.commit,     // the revision is kept and recorded; nothing was changed before this
+		c.publish,    // images are pushed, keys generated and charts downloaded
 		c.apply,      // objects are applied in the order of their nodes
 		c.prune,      // what is no longer wanted is deleted
+		c.execute,    // nodes that are ready run their executions for the mode
 	}
 }
 
@@ -62,6 +66,8 @@ type Controller struct {
 	engine      *clout.Engine
 	files       cloutFolder
 	storedTrees *lru.Cache
+	scheduler   *execute.Scheduler
+	facts       factCache
 	transfers   singleflight.Group
 	siteMapper  meta.RESTMapper
 	events      *eventQueue
@@ -88,7 +94,7 @@ func NewController(options Options) (*Controller, error) {
 		return nil, err
 	}
 	c := &Controller{
-		options: options, log: options.Log, vitals: &vitals{}, siteMapper: site.Mapper(), storedTrees: lru.New(maxStoredTrees),
+		options: options, log: options.Log, vitals: &vitals{}, scheduler: execute.NewScheduler(), siteMapper: site.Mapper(), storedTrees: lru.New(maxStoredTrees),
 		files: cloutFolder(filepath.Join(options.CacheDirectory, "clout")), memories: map[types.NamespacedName]*memory{},
 	}
 	if err := c.connect(); err != nil {

@@ -13,6 +13,7 @@ import (
 
 // finalize removes a deleted Service's objects and then its finalizer. It needs neither the template nor the cache.
 func (c *Controller) finalize(ctx context.Context, s *Scope) (_ Result, err error) {
+	c.scheduler.Forget(s.key)
 	if !slices.Contains(s.service.Finalizers, v1alpha1.Finalizer) {
 		return proceed(nil)
 	}

@@ -68,6 +68,7 @@ type track struct {
 	bindError error
 	redactor  inputs.Redactor
 
+	facts       *clusterFacts
 	environment string
 	plan        *clout.Plan
 	planError   error
@@ -95,6 +96,7 @@ func (c *Controller) forget(key types.NamespacedName, m *memory) {
 	c.watches.Retain(key, nil)
 	c.sites.Retain(key, nil, nil)
 	c.references.Forget(key)
+	c.scheduler.Forget(key)
 	c.files.remove(m.file.Swap(nil))
 	m.recollection = recollection{}
 }

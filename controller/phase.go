@@ -10,10 +10,12 @@ import (
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
+	"github.com/calaf-orchestrator/calaf/controller/internal/execute"
 	"github.com/calaf-orchestrator/calaf/controller/internal/reference"
 	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
 	"github.com/calaf-orchestrator/calaf/internal/apply"
 	"github.com/calaf-orchestrator/calaf/internal/inputs"
+	"github.com/calaf-orchestrator/calaf/internal/recall"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
 
@@ -59,6 +61,11 @@ type Scope struct {
 	redactor    inputs.Redactor
 	environment clout.Environment
 	plan        *clout.Plan
+
+	// work is nil for a template with no executions or artifacts. recalled is its record as this pass rendered it.
+	work      *execute.Work
+	recalled  *recall.Record
+	published execute.Report
 
 	footprint footprint
 	clusters  map[string]*cluster
@@ -130,6 +137,9 @@ type progress struct {
 	// waiting says what keeps the node from its mode, and failure what has stopped it. With neither, it has achieved it.
 	waiting string
 	failure *failure
+	// rejected says that the failure is an execution's refusal of the mode, and remark is what one said on achieving it.
+	rejected bool
+	remark   string
 	// mayKnowMode says that a child of the node has not rejected the mode.
 	mayKnowMode bool
 }

@@ -85,6 +85,7 @@ func (c *Controller) lead(ctx context.Context, host manager.Manager) error {
 
 	var background sync.WaitGroup
 	defer background.Wait()
+	defer c.scheduler.Close()
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, stop) })()

@@ -23,6 +23,9 @@ const (
 	messageLimit     = 4 << 10
 	nodeMessageLimit = 2 << 10
 	maxWarnings      = 20
+
+	// unknownMode starts the message by which a parent tells a mode that its child does not know from one that it refuses.
+	unknownMode = "nothing in the service knows mode"
 )
 
 // conclude derives the whole status from what the phases have left in the scope, and says whether to try again.
@@ -83,14 +86,14 @@ func (s *Scope) redactedWarnings() []string {
 
 // hasState says whether a node does anything that a state could describe.
 func hasState(node clout.Node) bool {
-	return len(node.Objects)+len(node.Executions)+len(node.Placements) > 0
+	return len(node.Objects)+len(node.Executions)+len(node.Artifacts)+len(node.Placements) > 0
 }
 
 // concludeNodes sets the node states and the instantiation state, and returns what keeps the nodes from being done:
 // their failures first, and the earliest node's before those that only follow from it.
 func (s *Scope) concludeNodes() (causes []*failure) {
 	mode, known, applied := s.mode(), s.knowsMode(), true
-	rejection := fmt.Sprintf("nothing in the service knows mode %q", mode)
+	rejection := fmt.Sprintf("%s %q", unknownMode, mode)
 	states := make(map[string]v1alpha1.NodeState, len(s.plan.Nodes))
 	var waits []string
 	for _, node := range s.plan.Nodes {
@@ -99,7 +102,7 @@ func (s *Scope) concludeNodes() (causes []*failure) {
 			continue
 		}
 		applied = applied && p.applied
-		state := v1alpha1.NodeState{Mode: mode, State: v1alpha1.ModeAchieved}
+		state := v1alpha1.NodeState{Mode: mode, State: v1alpha1.ModeAchieved, Message: p.remark}
 		if p.waiting != "" {
 			state.State, state.Message = v1alpha1.ModeAccepted, p.waiting
 			waits = append(waits, "node "+node.Name+": "+p.waiting)
@@ -109,6 +112,8 @@ func (s *Scope) concludeNodes() (causes []*failure) {
 			// A site that does not answer says nothing about how its child is doing.
 			if state.State, state.Message = v1alpha1.ModeFailed, describe(cause); cause.reason == v1alpha1.ReasonSiteUnreachable && !cause.stalled {
 				state.State = v1alpha1.ModeAccepted
+			} else if p.rejected {
+				state.State = v1alpha1.ModeRejected
 			}
 		} else if !known {
 			state.State, state.Message = v1alpha1.ModeRejected, rejection

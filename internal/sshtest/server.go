@@ -42,17 +42,25 @@ func Start(t *testing.T) *Server {
 		s.check(os.MkdirAll("/run/sshd", 0o755))
 	}
 	config := fmt.Sprintf("AuthorizedKeysFile %s/authorized\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nSetEnv HOME=%[1]s\n", s.folder)
+	config += fmt.Sprintf("HostKey %s/ed25519\nHostKey %[1]s/ecdsa\n", s.folder)
+	s.ReplaceHostKeys()
+	s.check(os.WriteFile(filepath.Join(s.folder, "config"), []byte(config), 0o600))
+	s.listen(program)
+	return s
+}
+
+// ReplaceHostKeys makes the server look like another host at the same address.
+func (s *Server) ReplaceHostKeys() {
+	s.t.Helper()
+	s.HostKeys = nil
 	for _, kind := range []string{"ed25519", "ecdsa"} {
 		file := filepath.Join(s.folder, kind)
+		s.check(os.RemoveAll(file))
 		s.check(exec.Command("ssh-keygen", "-q", "-N", "", "-t", kind, "-f", file).Run())
 		public, err := os.ReadFile(file + ".pub")
 		s.check(err)
 		s.HostKeys = append(s.HostKeys, strings.TrimSpace(string(public)))
-		config += "HostKey " + file + "\n"
 	}
-	s.check(os.WriteFile(filepath.Join(s.folder, "config"), []byte(config), 0o600))
-	s.listen(program)
-	return s
 }
 
 // listen serves as inetd would, so that no other test can take the port between choosing and binding it.

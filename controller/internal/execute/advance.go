@@ -179,7 +179,7 @@ func (a *advance) query(s step) podQuery {
 // pods gives the pods that a step is for. When there are none, the status says why.
 func (a *advance) pods(s step, ranBefore bool, obstacle *string) ([]*corev1.Pod, Status) {
 	refuse := func(err error) ([]*corev1.Pod, Status) {
-		return nil, Status{Phase: Failed, Message: a.pass.Redactor.Redact(s.Name + ": " + err.Error()), Final: true}
+		return nil, Status{Phase: Failed, Message: a.pass.Redactor.Redact(s.Name + ": " + err.Error()), Final: true, Forbidden: true}
 	}
 	query := a.query(s)
 	if err := a.pass.Cluster.AllowNamespace(query.namespace); err != nil {

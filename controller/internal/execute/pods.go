@@ -31,7 +31,7 @@ func (c *connection) watchPods(ctx context.Context, query podQuery, wake func())
 	// These fail only on an informer that has started.
 	_ = w.informer.SetTransform(trimPod)
 	_ = w.informer.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *cache.Reflector, err error) {
-		if (apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)) && w.refusal.Swap(&err) == nil {
+		if apierrors.IsForbidden(err) && w.refusal.Swap(&err) == nil {
 			wake()
 		}
 	})

@@ -78,6 +78,8 @@ type Status struct {
 	Message string
 	// Final says that a failure will not be retried.
 	Final bool
+	// Forbidden says that the failure is for want of a right.
+	Forbidden bool
 }
 
 // Report has a Status for each node that has work, and says when the next retry is due, if one is.

@@ -1,0 +1,131 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+
+	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/controller/internal/execute"
+	"github.com/calaf-orchestrator/calaf/internal/registry"
+	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
+)
+
+// publish starts to push images and download charts, generates keys, and records what charts drew at random.
+// Objects that need any of the first three wait for a later pass.
+func (c *Controller) publish(ctx context.Context, s *Scope) (Result, error) {
+	if s.work == nil {
+		c.scheduler.Forget(s.key)
+		return proceed(nil)
+	}
+	if err := s.beginRound(ctx); err != nil {
+		return Result{}, err
+	}
+	pass, err := s.workPass()
+	if err != nil {
+		return Result{}, err
+	}
+	if s.work.Unsettled(pass) {
+		if err := s.Wait(ctx, func(ctx context.Context) error { return s.work.Settle(ctx, pass) }); err != nil {
+			return Result{}, err
+		}
+		s.environment.State.Drawn = s.work.Record().State.Drawn
+	}
+	s.published = s.work.Publish(pass, c.servers(s.key.Namespace))
+	return proceed(nil)
+}
+
+// servers reads Registries and Secrets only in the Service's namespace, and dials under the rules for sources.
+func (c *Controller) servers(namespace string) execute.Servers {
+	return execute.Servers{
+		Destination: func(ctx context.Context, image clout.Image) (execute.Destination, error) {
+			endpoint, err := registry.Resolve(ctx, c.client, types.NamespacedName{Namespace: namespace, Name: image.Registry})
+			if err != nil {
+				return execute.Destination{}, err
+			}
+			transport, err := c.fetcher.Transport(endpoint.CA)
+			if err != nil {
+				return execute.Destination{}, err
+			}
+			tag, err := endpoint.Reference(namespace + "/" + image.Name)
+			return execute.Destination{Tag: tag, Options: endpoint.Options(ctx, transport)}, err
+		},
+		Download: func(ctx context.Context, download clout.Download) (clout.Input, error) {
+			var as v1alpha1.Service
+			as.Namespace = namespace
+			as.Spec.ServiceTemplate.Direct = &v1alpha1.DirectTemplate{URL: download.URL, AuthSecret: download.AuthSecret, TLSSecret: download.TLSSecret}
+			request, err := registry.SourceRequest(ctx, c.client, &as)
+			if err != nil {
+				return clout.Input{}, err
+			}
+			return download.Fetch(ctx, c.fetcher, request.CA, request.Credentials)
+		},
+	}
+}
+
+// clusterFacts is what a chart may ask about the cluster.
+type clusterFacts struct {
+	version string
+	apis    []string
+}
+
+// factCache lets the Services that start together share one discovery.
+type factCache struct {
+	mu    sync.Mutex
+	facts *clusterFacts
+	read  time.Time
+}
+
+// describeCluster asks once for each template and set of inputs, as Helm does for each upgrade.
+func (s *Scope) describeCluster(ctx context.Context) error {
+	if s.track.facts == nil {
+		err := s.Wait(ctx, func(context.Context) (err error) {
+			s.track.facts, err = s.c.discover()
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("asking the cluster for its APIs: %w", err)
+		}
+	}
+	s.environment.KubeVersion, s.environment.APIVersions = s.track.facts.version, s.track.facts.apis
+	return nil
+}
+
+func (c *Controller) discover() (*clusterFacts, error) {
+	cache := &c.facts
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if time.Since(cache.read) < 5*time.Second {
+		return cache.facts, nil
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(c.self.config)
+	if err != nil {
+		return nil, err
+	}
+	version, err := client.ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	// Like Helm, go on when an aggregated API is down.
+	_, lists, err := client.ServerGroupsAndResources()
+	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
+		return nil, err
+	}
+	facts := &clusterFacts{version: version.GitVersion}
+	for _, list := range lists {
+		facts.apis = append(facts.apis, list.GroupVersion)
+		for _, resource := range list.APIResources {
+			facts.apis = append(facts.apis, list.GroupVersion+"/"+resource.Kind)
+		}
+	}
+	slices.Sort(facts.apis)
+	facts.apis = slices.Compact(facts.apis)
+	cache.facts, cache.read = facts, time.Now()
+	return facts, nil
+}
