@@ -19,8 +19,8 @@ func TestBadSpecIsNamedOnceAndChangesNothing(t *testing.T) {
 	}{
 		"faulty template": {inline(strings.Replace(good, "get_input: value", "get_input: valeu", 1)), v1alpha1.ReasonCompilationError, []string{"service.yaml:12:", "valeu"}},
 		"unknown input":   {input("valeu", "x"), v1alpha1.ReasonInputError, []string{"valeu", `"value"`}},
-		"missing input":   {inline(typed), v1alpha1.ReasonInputError, []string{"service.yaml:9:", "count"}},
-		"ill-typed input": {func(s *v1alpha1.Service) { inline(typed)(s); input("count", "many")(s) }, v1alpha1.ReasonInputError, []string{"service.yaml:9:", "many"}},
+		"missing input":   {inline(typed), v1alpha1.ReasonInputError, []string{"service.yaml:10:", "count"}},
+		"ill-typed input": {func(s *v1alpha1.Service) { inline(typed)(s); input("count", "many")(s) }, v1alpha1.ReasonInputError, []string{"service.yaml:10:", "many"}},
 		"missing Secret":  {secretInputs("nowhere"), v1alpha1.ReasonInputError, []string{"nowhere"}},
 		"refused source":  {direct("file:///service.yaml"), v1alpha1.ReasonSourceError, []string{"--template-root"}},
 		"unknown name": {func(s *v1alpha1.Service) {

@@ -15,10 +15,12 @@ import (
 )
 
 // refusal is the API server's answer to an object, which stands until the object, its live form or the spec changes.
+// It lapses after the Service's interval, since a schema or a webhook may change too.
 type refusal struct {
 	hash       string
 	live       types.UID
 	generation int64
+	until      time.Time
 	cause      *failure
 }
 
@@ -112,7 +114,8 @@ func (r *rollout) send(ctx context.Context, object wanted, wave int32) error {
 	if held := r.objects[at]; held != nil {
 		asked.live = held.entry.UID
 	}
-	if known, ok := r.memory.refusals[at]; ok && known.hash == asked.hash && known.live == asked.live && known.generation == asked.generation {
+	if known, ok := r.memory.refusals[at]; ok && known.hash == asked.hash && known.live == asked.live && known.generation == asked.generation && time.Now().Before(known.until) {
+		r.requeueAfter(time.Until(known.until))
 		return known.cause
 	}
 	delete(r.memory.refusals, at)
@@ -123,9 +126,15 @@ func (r *rollout) send(ctx context.Context, object wanted, wave int32) error {
 		r.changed[object.Node] = true
 		return nil
 	}
-	var answer apierrors.APIStatus
+	var (
+		answer    apierrors.APIStatus
+		invalid   *apply.InvalidError
+		immutable *apply.ImmutableError
+	)
 	switch asked.cause = classify(err); {
-	case asked.cause.stalled && !asked.cause.retried:
+	case errors.As(err, &invalid), errors.As(err, &immutable):
+		asked.until = time.Now().Add(r.interval())
+		r.requeueAfter(r.interval())
 		if r.memory.refusals == nil {
 			r.memory.refusals = map[address]refusal{}
 		}

@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -34,6 +35,10 @@ type sharedPlane struct {
 func TestMain(m *testing.M) {
 	runtimelog.SetLogger(logr.Discard())
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	// The tests mostly wait, so more of them than there are processors can run at once. A flag still overrides this.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
 	code := m.Run()
 	for _, shared := range planes.Range {
 		if plane := shared.(*sharedPlane); plane.Plane != nil {

@@ -51,6 +51,10 @@ func (s *shelf) set(change func()) {
 }
 
 func (s *shelf) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path != "/service.yaml" {
+		http.NotFound(w, r)
+		return
+	}
 	s.mu.Lock()
 	template, down, hang := s.template, s.down, s.hang
 	s.requests++

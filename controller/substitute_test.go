@@ -181,10 +181,10 @@ func TestChildHasItsParentsRightsAndSecrets(t *testing.T) {
 
 func TestStoredTemplatesThatNothingUsesAreCollected(t *testing.T) {
 	w := newWorld(t, func(o *controller.Options) { o.StoreGrace = time.Second })
-	w.register("listed", topology(settings("a", "1")))
+	w.register("listed", topology(settings("a", "first")))
 	w.submit("s", fromCatalog("listed"))
 	first := store.TemplateSecretName(w.awaitReady("s").Status.TemplateDigest)
-	w.register("listed", topology(settings("a", "2")))
+	w.register("listed", topology(settings("a", "second")))
 	second := store.TemplateSecretName(w.await("s", "to follow the name", func(s *v1alpha1.Service) bool { return len(s.Status.History) == 2 }).Status.TemplateDigest)
 
 	stray, err := source.Inline([]byte("never used"))

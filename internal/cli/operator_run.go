@@ -60,6 +60,8 @@ func (a *app) operatorRunCommand() *cobra.Command {
 	flags.Uint16Var(&given.healthPort, "health-port", 8086, "`port` for the probes, in place of the one in --health-address")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", "127.0.0.1:8087", "`address` for /metrics; 0 turns it off")
 
+	a.addWorkerLimitFlags(command)
+
 	flags.StringVar(&given.role, "role", "", "accepted for Turandot's manifests; it has no effect")
 	flags.BoolVar(&given.version, "version", false, "print the version and exit")
 	return command
@@ -111,7 +113,7 @@ func (a *app) runOperator(command *cobra.Command, given operatorRunFlags) (err e
 	}
 	options.HealthAddress = a.listenAddress(options.HealthAddress, flags.Changed("health-address") || flags.Changed("health-port"))
 	options.MetricsAddress = a.listenAddress(options.MetricsAddress, flags.Changed("metrics-address"))
-	options.Log = a.log
+	options.Log, options.Limits, options.SourceLimits = a.log, a.limits.template, a.limits.source
 
 	operator, err := controller.NewController(options)
 	if err != nil {

@@ -1,0 +1,71 @@
+// Command fleet measures the operator over many Services, against the floor that the API server sets. scripts/bench runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// bench is one run. Each figure is printed as it is found.
+type bench struct {
+	binary string
+	size   int
+	// base is the operator's result at the first size.
+	base   *fleetResult
+	missed []string
+}
+
+func main() {
+	b := &bench{}
+	flag.StringVar(&b.binary, "binary", "calaf", "the built program")
+	flag.IntVar(&b.size, "services", 500, "how many Services; growth takes ten times as many, and latency twice as many")
+	parts := flag.String("parts", "speed,growth,latency,large", "what to measure")
+	flag.Parse()
+	runtimelog.SetLogger(logr.Discard())
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := b.run(ctx, strings.Split(*parts, ","))
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fleet:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(ctx context.Context, parts []string) error {
+	known := map[string]func(context.Context) error{"speed": b.speed, "growth": b.growth, "latency": b.latency, "large": b.large}
+	if at := slices.IndexFunc(parts, func(part string) bool { return known[part] == nil }); at >= 0 {
+		return fmt.Errorf("there is no part %q", parts[at])
+	}
+	for _, part := range parts {
+		if err := known[part](ctx); err != nil {
+			return fmt.Errorf("%s: %w", part, err)
+		}
+	}
+	if len(b.missed) > 0 {
+		return errors.New("missed: " + strings.Join(b.missed, "; "))
+	}
+	return nil
+}
+
+func (b *bench) show(name string, value float64, unit string) {
+	fmt.Printf("%-58s %9.2f %s\n", name, value, unit)
+}
+
+// check shows a figure beside the most that it may be.
+func (b *bench) check(name string, value float64, unit string, target float64) {
+	verdict := "met"
+	if value > target {
+		verdict, b.missed = "MISSED", append(b.missed, name)
+	}
+	fmt.Printf("%-58s %9.2f %-3s target %g: %s\n", name, value, unit, target, verdict)
+}
