@@ -216,7 +216,7 @@ func (r *reader) entity(name string, properties map[string]any) model.Entity {
 	for name, values := range sorted(child(properties, "interfaces")) {
 		e.Interfaces = append(e.Interfaces, &model.Interface{
 			Name: name, Inputs: r.values(child(values, "inputs")),
-			Operations: r.operations(child(values, "operations")), Notifications: r.operations(child(values, "notifications")),
+			Operations: append(r.operations(child(values, "operations")), r.operations(child(values, "notifications"))...),
 		})
 	}
 	return e
@@ -225,9 +225,9 @@ func (r *reader) entity(name string, properties map[string]any) model.Entity {
 func (r *reader) operations(values map[string]any) []*model.Operation {
 	var operations []*model.Operation
 	for name, operation := range sorted(values) {
-		operations = append(operations, &model.Operation{
-			Name: name, Inputs: r.values(child(operation, "inputs")), Outputs: r.values(child(operation, "outputs")),
-		})
+		// Inputs are what gets evaluated, and Puccini writes calls into the mappings of outputs too.
+		outputs := r.values(child(operation, "outputs"))
+		operations = append(operations, &model.Operation{Name: name, Inputs: append(r.values(child(operation, "inputs")), outputs...), Outputs: outputs})
 	}
 	return operations
 }

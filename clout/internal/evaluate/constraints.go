@@ -184,6 +184,12 @@ func (r *Run) test(c *model.Value, v Value, id model.SchemaID, self *Entity, at 
 		argument := r.argument(self, c, i, id)
 		verdict.Absorb(argument)
 		arguments[i] = argument.Data
+		// A bare number beside a scalar is in the canonical unit, as templates written for Puccini have it.
+		if scalar, ok := v.Data.(Scalar); ok && standard.typed {
+			if n, ok := asFloat(argument.Data); ok {
+				arguments[i] = Scalar{Text: Text(argument.Data), Amount: n, Unit: scalar.Units.Canonical, Number: n, Units: scalar.Units}
+			}
+		}
 	}
 	if !verdict.Known() {
 		return verdict

@@ -183,7 +183,14 @@ func (r Range) list() []any {
 
 func (r Range) original() string       { return Text(r.list()) }
 func (r Range) canonical() string      { return r.original() }
-func (r Range) export() map[string]any { return map[string]any{"lower": r.Lower, "upper": r.Upper} }
+
+func (r Range) export() map[string]any {
+	if r.Upper == math.MaxInt64 {
+		// This is the number that Puccini has for no bound.
+		return map[string]any{"lower": r.Lower, "upper": float64(math.MaxUint64)}
+	}
+	return map[string]any{"lower": r.Lower, "upper": r.Upper}
+}
 
 // revive turns the map that stands for a scalar in a Clout back into the scalar, and leaves another map alone.
 func revive(entries map[string]any) any {
