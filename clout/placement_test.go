@@ -54,6 +54,7 @@ func TestPlacements(t *testing.T) {
 	}{
 		"neither":                {objects: 1},
 		"a bare directive":       {directive: "substitute", want: []clout.Placement{{}}},
+		"selected":               {directive: "select"},
 		"no sites":               {policy: provisioning("cache", "profile: { name: big }"), objects: 1},
 		"no sites and directive": {"substitute", provisioning("cache", "profile: { name: big }"), []clout.Placement{{Policy: "p", Profile: "big"}}, 0},
 		"through a group":        {policy: provisioning("all", "sites: [ a, b, a ]"), want: []clout.Placement{{Policy: "p", Site: "a"}, {Policy: "p", Site: "b"}}},
@@ -110,6 +111,7 @@ func TestMatch(t *testing.T) {
 		refusal   string
 	}{
 		"its own type":     {fmt.Sprintf(substitute, "Cache", ""), true, ""},
+		"a constant":       {fmt.Sprintf(substitute, "Cache", "properties: { size: 3 }"), true, "breaks equal: 3"},
 		"a parent type":    {fmt.Sprintf(substitute, "Store", ""), true, ""},
 		"another type":     {fmt.Sprintf(substitute, "Other", ""), false, "it substitutes Other, not Cache"},
 		"no mappings":      {fmt.Sprintf(shop, "", ""), false, "no substitution_mappings"},

@@ -158,10 +158,12 @@ func TestPucciniExamples(t *testing.T) {
 	differences := map[string][]string{
 		// Puccini leaves an artifact's default unread by its type.
 		"1.3/artifacts.yaml": {"image/properties/version"},
-		// Puccini lets a node fulfil its own requirement though another could.
-		"1.3/functions.yaml": {"ports1 Relationship egress"},
+		// Puccini lets a node fulfil its own requirement though another could, and gives get_nodes_of_type in a random order.
+		"1.3/functions.yaml": {"ports1 Relationship egress", "ports2/properties/user_port"},
 		// Puccini puts the target's name for TARGET in the mapping of an output.
 		"1.3/interfaces.yaml": {"/outputs/"},
+		// Puccini drops the properties of a relationship template.
+		"1.3/requirements-and-capabilities.yaml": {"light11 Relationship socket > main_panel aux/"},
 		// Puccini gives a converter the keys of a map in a random order.
 		"javascript/converters.yaml": {"router/properties/config"},
 	}

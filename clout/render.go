@@ -2,7 +2,6 @@ package clout
 
 import (
 	"context"
-	"slices"
 
 	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
 	"github.com/calaf-orchestrator/calaf/clout/internal/model"
@@ -97,9 +96,10 @@ func (p *planner) use(node *Node, v evaluate.Value) evaluate.Value {
 		p.faults.Absorb(v)
 	}
 	for _, read := range v.Reads {
-		if a := (Attribute{read.Node, read.Path}); !slices.Contains(node.Reads, a) {
-			node.Reads = append(node.Reads, a)
-		}
+		node.Reads = append(node.Reads, Attribute{read.Node, read.Path})
+	}
+	if len(v.Reads) > 0 {
+		node.Reads = evaluate.Distinct(node.Reads)
 	}
 	return v
 }

@@ -247,3 +247,19 @@ func TestRenderFromManyGoroutines(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestAChartIsPartOfACycleOfWaits(t *testing.T) {
+	_ = refusal(t, profilesHead+`- { file: profiles/helm/1.0/profile.yaml, namespace_prefix: helm }
+node_types:
+  Tier: { derived_from: tosca.nodes.Root, capabilities: { web: k8s:LoadBalancer } }
+topology_template:
+  node_templates:
+    chart:
+      type: helm:Release
+      properties: { chart: "https://example.com/a.tgz", values: { peer: `+backAddress+` } }
+    back:
+      type: Tier
+      requirements: [ { dependency: chart } ]
+      capabilities: { web: { properties: { spec: { ports: [ { port: 80 } ] } } } }
+`, nil, "a cycle of waits", "chart reads back.web", "back depends on chart")
+}

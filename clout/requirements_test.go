@@ -121,3 +121,38 @@ func TestNodesComeAfterWhatTheyDependOn(t *testing.T) {
 		t.Errorf("got %s", jsonText(t, plan.Nodes))
 	}
 }
+
+func TestValidSourceTypesArePreferred(t *testing.T) {
+	const text = plainHead + `
+node_types:
+  Guest:
+    requirements: [ { host: { capability: tosca.capabilities.Compute } } ]
+  Open:
+    capabilities: { host: tosca.capabilities.Compute }
+topology_template:
+  node_templates:
+    guest: { type: Guest }
+    machine: { type: tosca.nodes.Compute }
+`
+	if got := targetsOf(renderText(t, text+"    open: { type: Open }", nil)); got != "guest>open" {
+		t.Errorf("got %q", got)
+	}
+	if got := compileText(t, text).Warnings().Error(); !strings.Contains(got, "valid_source_types") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEveryVersionOrdersByItsNormativeRelationships(t *testing.T) {
+	for _, version := range []string{"1_0", "1_1", "1_2", "1_3"} {
+		plan := renderText(t, "tosca_definitions_version: tosca_simple_yaml_"+version+`
+topology_template:
+  node_templates:
+    a: { type: tosca.nodes.SoftwareComponent, requirements: [ { host: b } ] }
+    b: { type: tosca.nodes.Compute, requirements: [ { dependency: c } ] }
+    c: { type: tosca.nodes.Root }
+`, nil)
+		if got := targetsOf(plan); got != "b>c a>b" || plan.Nodes[0].Name != "c" {
+			t.Errorf("%s: got %s", version, jsonText(t, plan))
+		}
+	}
+}

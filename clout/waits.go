@@ -3,6 +3,7 @@ package clout
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
 	"github.com/calaf-orchestrator/calaf/clout/internal/model"
@@ -80,7 +81,15 @@ func (t *Template) checkWaits(run *evaluate.Run) error {
 	for _, node := range run.Nodes {
 		for _, placement := range substituted[node] {
 			for _, a := range placement.WaitsFor {
-				wait(node, evaluate.Attribute{Node: a.Node, Capability: firstStep(a.Path), Path: a.Path})
+				capability, _, _ := strings.Cut(a.Path, ".")
+				wait(node, evaluate.Attribute{Node: a.Node, Capability: capability, Path: a.Path})
+			}
+		}
+		if !elsewhere[node] && t.model.Is(node.Model.Type, releaseType) {
+			for n := range node.Model.Properties {
+				for _, a := range run.Property(node, &node.Model.Properties[n]).Waits {
+					wait(node, a)
+				}
 			}
 		}
 		for _, capability := range node.Capabilities {
@@ -100,15 +109,6 @@ func (t *Template) checkWaits(run *evaluate.Run) error {
 		return g.explain(cycle)
 	}
 	return p.faults.Err()
-}
-
-func firstStep(path string) string {
-	for n, character := range path {
-		if character == '.' {
-			return path[:n]
-		}
-	}
-	return path
 }
 
 func (g waitGraph) next(e *evaluate.Entity) []*evaluate.Entity {

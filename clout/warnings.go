@@ -5,6 +5,22 @@ import "github.com/calaf-orchestrator/calaf/clout/internal/model"
 // noEffect warns of what a template may say, but that changes nothing in a cluster.
 func noEffect(t *model.Template) Problems {
 	var warnings Problems
+	for _, node := range t.Nodes {
+		if selects(t, node) {
+			warnings.Warn(node.At, "nothing is selected for node %q: it is taken to exist already, and yields no objects", node.Name)
+			break
+		}
+	}
+	if s := t.Substitution; s != nil && !t.TOSCA2() {
+		for _, m := range s.Properties {
+			if m.Node != "" {
+				warnings.Warn(m.At, "a property that is mapped to a node's has no effect; map it to an input, and read that with get_input")
+			}
+		}
+		for _, m := range s.Interfaces {
+			warnings.Warn(m.At, "the mapping of an interface has no effect; a substitute follows the mode of its parent")
+		}
+	}
 	warned := map[string]bool{}
 	once := func(at model.Position, message string) {
 		if !warned[message] {

@@ -16,7 +16,7 @@ func hasQuirk(list, quirk string) bool {
 // If it passes, what it allocates is taken.
 func (r *Run) admit(relationship *Entity) Value {
 	q, capability := relationship.Requirement, relationship.TargetCapability
-	if sources := capability.Bounds.ValidSources; len(sources) > 0 &&
+	if sources := capability.Bounds.ValidSources; len(sources) > 0 && !r.resolver.anySource &&
 		!slices.ContainsFunc(sources, func(name string) bool { return r.Model.Is(relationship.Source.Model.Type, name) }) {
 		return Value{}.with(fmt.Sprintf("%s is only for nodes of type %s", capability.title(), strings.Join(sources, " or ")))
 	}

@@ -118,8 +118,11 @@ func (p *Program) Bind(ctx context.Context, given map[string]Given, options Bind
 	if !b.lenient {
 		all.Absorb(b.Topology.unmet)
 	}
-	if len(all.faults) == 0 {
-		all = r.check()
+	if len(all.faults) == 0 || !p.Model.TOSCA2() {
+		all.Absorb(r.check())
+	}
+	if len(all.faults) >= mostFaults {
+		all = all.Fail(model.Position{File: p.entry}, "there may be more problems than these %d", len(all.faults))
 	}
 	if ctx.Err() != nil && len(all.faults) == 0 {
 		return nil, context.Cause(ctx)

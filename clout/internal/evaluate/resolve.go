@@ -20,6 +20,8 @@ type resolver struct {
 	promised map[*Entity]int
 	// unsure says that an input with no value had a say, so that the relationships are only one possibility.
 	unsure bool
+	// anySource sets valid_source_types aside.
+	anySource bool
 }
 
 type allocation struct {
@@ -156,6 +158,9 @@ func (r *Run) fulfil(node *Entity, q *model.Requirement) {
 			candidates = r.narrowed(whole, q, node)
 		}
 		relationship, refusal := r.choose(node, q, candidates, chosen)
+		if relationship == nil && !q.Optional && !r.Model.TOSCA2() {
+			relationship = r.chooseForAnySource(node, q, candidates, chosen)
+		}
 		if relationship == nil {
 			if !q.Optional && !r.resolver.unsure {
 				r.failToMeet(refusal, q.At.Or(node.Model.At), "requirement %q of node %q cannot be fulfilled: %s",
@@ -270,6 +275,18 @@ func (r *Run) choose(node *Entity, q *model.Requirement, p *pool, chosen map[*En
 		}
 	}
 	return nil, refusal
+}
+
+// chooseForAnySource is the last resort in TOSCA 1.x. Puccini ignores valid_source_types, and templates rely on that.
+func (r *Run) chooseForAnySource(node *Entity, q *model.Requirement, p *pool, chosen map[*Entity]bool) *Entity {
+	r.resolver.anySource = true
+	relationship, _ := r.choose(node, q, p, chosen)
+	r.resolver.anySource = false
+	if relationship != nil && len(r.warnings) == 0 {
+		r.warnings.Warn(q.At.Or(node.Model.At), "requirement %q of node %q targets %s, whose valid_source_types do not include the node's type",
+			q.Name, node.Name, relationship.TargetCapability.title())
+	}
+	return relationship
 }
 
 func (r *Run) relate(node *Entity, q *model.Requirement, capability *Entity) *Entity {

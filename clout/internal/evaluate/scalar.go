@@ -181,8 +181,8 @@ func (r Range) list() []any {
 	return []any{r.Lower, r.Upper}
 }
 
-func (r Range) original() string       { return Text(r.list()) }
-func (r Range) canonical() string      { return r.original() }
+func (r Range) original() string  { return Text(r.list()) }
+func (r Range) canonical() string { return r.original() }
 
 func (r Range) export() map[string]any {
 	if r.Upper == math.MaxInt64 {

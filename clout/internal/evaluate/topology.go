@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
 )
 
 // Kind says what an Entity is.
@@ -100,8 +101,9 @@ type Topology struct {
 
 	representations map[string][]*Entity
 	// named has the nodes that a count made, groups, policies and relationship templates.
-	named  map[string]*Entity
-	faults Value
+	named    map[string]*Entity
+	faults   Value
+	warnings problem.Problems
 	// unmet are the faults of a TOSCA 2.0 topology that leave its file valid, and only keep it from being run.
 	unmet Value
 	// allocated is what the relationships take of the properties of capabilities.

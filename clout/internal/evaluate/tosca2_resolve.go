@@ -13,14 +13,14 @@ import (
 // Unmet warns of what keeps a valid TOSCA 2.0 template from being run with its defaults, such as a requirement
 // that none of its nodes can fulfil. The specification lets an orchestrator look elsewhere, so the file is not at fault.
 func (p *Program) Unmet(ctx context.Context) problem.Problems {
-	if !p.Model.TOSCA2() {
+	topology := p.fixed
+	if topology == nil && !p.Model.TOSCA2() {
 		return nil
 	}
-	topology := p.fixed
 	if topology == nil {
 		topology = (&Binding{Program: p, Topology: &Topology{}, lenient: true}).Run(ctx, Environment{}).resolve()
 	}
-	var warnings problem.Problems
+	warnings := slices.Clone(topology.warnings)
 	for _, fault := range topology.unmet.faults {
 		// Each node of a count fails in the same place.
 		if slices.ContainsFunc(warnings, func(w problem.Problem) bool { return w.Line == fault.Line && w.File == fault.File }) {

@@ -98,25 +98,33 @@ func union[S ~[]E, E comparable](a, b S) S {
 	if len(b) == 0 {
 		return a
 	}
-	both := slices.Clip(a)
-	if len(b) < 8 {
-		for _, e := range b {
-			if !slices.Contains(a, e) {
-				both = append(both, e)
-			}
-		}
-		return both
+	return Distinct(slices.Concat(a, b))
+}
+
+// Distinct removes repeats in place, and keeps the order.
+func Distinct[S ~[]E, E comparable](all S) S {
+	if len(all) < 2 {
+		return all
 	}
-	seen := make(map[E]bool, len(a))
-	for _, e := range a {
+	seen := make(map[E]bool, len(all))
+	return slices.DeleteFunc(all, func(e E) bool {
+		repeated := seen[e]
 		seen[e] = true
-	}
-	for _, e := range b {
-		if !seen[e] {
-			both = append(both, e)
-		}
-	}
-	return both
+		return repeated
+	})
+}
+
+// parts absorbs the entries of a list or a map in linear time, however many attributes they read.
+type parts struct{ waits, reads []Attribute }
+
+func (p *parts) add(whole *Value, part Value) {
+	p.waits, p.reads = append(p.waits, part.Waits...), append(p.reads, part.Reads...)
+	part.Waits, part.Reads = nil, nil
+	whole.Absorb(part)
+}
+
+func (p *parts) end(whole *Value) {
+	whole.Absorb(Value{Waits: Distinct(p.waits), Reads: Distinct(p.reads)})
 }
 
 // entryCost is what any value adds to the size of the one that holds it.
