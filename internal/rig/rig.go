@@ -23,15 +23,17 @@ import (
 // Namespace has the Services.
 const Namespace = "default"
 
-// Cluster is a control plane that serves our CRDs, with a scratch folder.
+// Cluster is a control plane that serves our CRDs, with an audit log and a scratch folder.
 type Cluster struct {
 	*controlplane.Plane
 	Client client.WithWatch
 	Folder string
+	// audited is how much of the audit log has been read.
+	audited int64
 }
 
-// Start starts a cluster. flags gets the scratch folder, and gives further flags for the API server.
-func Start(ctx context.Context, flags func(folder string) ([]string, error)) (_ *Cluster, err error) {
+// Start starts a cluster.
+func Start(ctx context.Context) (_ *Cluster, err error) {
 	c := &Cluster{}
 	if c.Folder, err = os.MkdirTemp("", "calaf-rig-"); err != nil {
 		return nil, err
@@ -42,10 +44,8 @@ func Start(ctx context.Context, flags func(folder string) ([]string, error)) (_ 
 		}
 	}()
 	var options controlplane.Options
-	if flags != nil {
-		if options.APIServerFlags, err = flags(c.Folder); err != nil {
-			return nil, err
-		}
+	if options.APIServerFlags, err = auditFlags(c.Folder); err != nil {
+		return nil, err
 	}
 	if c.Plane, err = controlplane.Start(ctx, options); err != nil {
 		return nil, err

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,18 +33,12 @@ type stage struct {
 	*rig.Cluster
 	source   *httptest.Server
 	operator *rig.Operator
-	// audited is how much of the audit log has been read.
-	audited int64
 	// peak is the most memory that an operator has been seen to use.
 	peak int64
 }
 
 func newStage(ctx context.Context, template string) (*stage, error) {
-	cluster, err := rig.Start(ctx, func(folder string) ([]string, error) {
-		policy := filepath.Join(folder, "policy.yaml")
-		return []string{"--audit-policy-file=" + policy, "--audit-log-path=" + filepath.Join(folder, "audit.log"), "--audit-log-maxsize=10000"},
-			os.WriteFile(policy, []byte("{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: [{level: Metadata}]}"), 0o600)
-	})
+	cluster, err := rig.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +142,7 @@ func (s *stage) settle(ctx context.Context) (traffic, error) {
 	for quiet := 0; quiet < 4 && ctx.Err() == nil; quiet++ {
 		time.Sleep(500 * time.Millisecond)
 		before := counted.reads + counted.writes
-		if err := s.readAudit(&counted); err != nil {
+		if err := s.ReadAudit(counted.add); err != nil {
 			return counted, err
 		}
 		if counted.reads+counted.writes > before {
@@ -161,39 +152,19 @@ func (s *stage) settle(ctx context.Context) (traffic, error) {
 	return counted, ctx.Err()
 }
 
-func (s *stage) readAudit(counted *traffic) error {
-	file, err := os.Open(filepath.Join(s.Folder, "audit.log"))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	lines := bufio.NewReader(io.NewSectionReader(file, s.audited, 1<<62))
-	for {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		var entry struct {
-			Verb, UserAgent string
-			ObjectRef       struct{ Resource, APIGroup, Name string }
-		}
-		if err := errors.Join(err, json.Unmarshal(line, &entry)); err != nil {
-			return err
-		}
-		s.audited += int64(len(line))
-		switch about := entry.ObjectRef; {
-		case !strings.HasPrefix(entry.UserAgent, "calaf") || entry.Verb == "watch":
-		case about.Resource == "leases" || strings.HasSuffix(entry.UserAgent, "leader-election") || strings.HasPrefix(about.Name, "calaf-operator."):
-			counted.lease++
-		case entry.Verb == "get" || entry.Verb == "list":
-			counted.reads++
-		case about.Resource == "selfsubjectreviews" || about.Resource == "secrets":
-			counted.fixed++
-		default:
-			counted.writes++
-			if entry.Verb == "patch" && about.APIGroup != v1alpha1.GroupName {
-				counted.applies++
-			}
+func (t *traffic) add(request rig.Request) {
+	switch about := request.ObjectRef; {
+	case !strings.HasPrefix(request.UserAgent, "calaf") || request.Verb == "watch":
+	case about.Resource == "leases" || strings.HasSuffix(request.UserAgent, "leader-election") || strings.HasPrefix(about.Name, "calaf-operator."):
+		t.lease++
+	case request.Verb == "get" || request.Verb == "list":
+		t.reads++
+	case about.Resource == "selfsubjectreviews" || about.Resource == "secrets":
+		t.fixed++
+	default:
+		t.writes++
+		if request.Verb == "patch" && about.APIGroup != v1alpha1.GroupName {
+			t.applies++
 		}
 	}
 }

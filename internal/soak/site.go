@@ -1,0 +1,92 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/calaf-orchestrator/calaf/clout/source"
+	"github.com/calaf-orchestrator/calaf/internal/delegate"
+	"github.com/calaf-orchestrator/calaf/internal/faultproxy"
+	"github.com/calaf-orchestrator/calaf/internal/rig"
+	"github.com/calaf-orchestrator/calaf/internal/store"
+)
+
+// site is a cluster whose operator reaches it through a proxy.
+type site struct {
+	*rig.Cluster
+	name     string
+	proxy    *faultproxy.Proxy
+	operator *rig.Operator
+	log      bytes.Buffer
+}
+
+func (t *site) path(name string) string { return filepath.Join(t.Folder, name) }
+
+func (s *soak) sites() []*site { return []*site{s.central, s.edge} }
+
+func (s *soak) open(ctx context.Context) (err error) {
+	s.central, s.edge = &site{name: "central"}, &site{name: "edge"}
+	for _, t := range s.sites() {
+		t.Cluster, err = rig.Start(ctx)
+		if err != nil {
+			return err
+		}
+		if t.proxy, err = faultproxy.New(t.Config); err != nil {
+			return err
+		}
+		if err := errors.Join(clientcmd.WriteToFile(*t.proxy.Kubeconfig(rig.Namespace), t.path("proxied")), t.start(s.binary)); err != nil {
+			return err
+		}
+	}
+
+	if s.link, err = faultproxy.New(s.edge.Config); err != nil {
+		return err
+	}
+	secret, err := delegate.NewSecret(rig.Namespace, "edge", s.link.Kubeconfig(rig.Namespace), delegate.Options{})
+	if err != nil {
+		return err
+	}
+	part, err := source.Inline([]byte(partTemplate))
+	if err != nil {
+		return err
+	}
+	c := s.central.Client
+	return errors.Join(c.Create(ctx, secret), store.Put(ctx, c, rig.Namespace, part),
+		store.Register(ctx, c, rig.Namespace, store.Entry{Name: "part", Digest: part.Digest()}))
+}
+
+// start runs an operator with no lease, which would only add its duration to each kill.
+func (t *site) start(binary string) (err error) {
+	t.operator, err = rig.StartOperator(binary, &t.log, "--kubeconfig", t.path("proxied"), "--cache", t.path("cache"), "--site", t.name,
+		"--leader-elect=false", "--resync=2s", "--health-address=0", "--metrics-address=0")
+	return err
+}
+
+func (s *soak) close(failed bool) {
+	if s.link != nil {
+		s.link.Close()
+	}
+	for _, t := range s.sites() {
+		if t.operator != nil {
+			t.operator.End(os.Kill)
+		}
+		if t.proxy != nil {
+			t.proxy.Close()
+		}
+		if t.Cluster != nil {
+			t.Close()
+		}
+		if lines := strings.Split(t.log.String(), "\n"); failed {
+			fmt.Fprintf(os.Stderr, "The log of %s ends:\n%s\n", t.name, strings.Join(lines[max(0, len(lines)-25):], "\n"))
+		}
+	}
+}
