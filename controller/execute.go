@@ -133,7 +133,7 @@ func (s *Scope) workPass() (execute.Pass, error) {
 	rights := &Scope{c: s.c, key: s.key, service: s.service}
 	return execute.Pass{
 		Record: s.recalled, Instance: s.instance, Environment: s.environment, Plan: s.plan,
-		Tree: s.tree.FS(), Digest: s.tree.Digest(), Redactor: s.redactor,
+		Tree: s.tree.FS(), Digest: s.tree.Digest(), Redactor: s.redactor, SkipCommands: s.c.options.SkipCommands,
 		Warn: func(message string) { rights.c.events.warn(rights.service, EventCloutUpdateError, message) },
 		Cluster: execute.Cluster{
 			Config: acting.config, Namespace: s.key.Namespace,

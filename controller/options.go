@@ -45,6 +45,10 @@ type Options struct {
 	// AllowCrossNamespace lets a Service name a Registry in another namespace.
 	AllowCrossNamespace bool
 
+	// SkipCommands counts executions in containers, in Jobs and over SSH as done, without running them. The node's
+	// message says so. It is for a control plane that has no nodes.
+	SkipCommands bool
+
 	// Concurrency is how many Services are worked on at once. The default is 16.
 	Concurrency int
 	// Resync is how often cached Clout files are checked and restored. It makes no API request. The default is 30 s.

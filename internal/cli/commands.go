@@ -19,6 +19,7 @@ func (a *app) sections() []section {
 			a.execCommand(),
 
 			// Pack it.
+			a.packageCommand(),
 		}},
 
 		{"Start a template:", []*cobra.Command{
@@ -30,8 +31,11 @@ func (a *app) sections() []section {
 
 		{"Try it and see it:", []*cobra.Command{
 			// On a local control plane.
+			a.sandboxCommand(),
 
 			// As a picture.
+			a.graphCommand(),
+			a.uiCommand(),
 		}},
 
 		{"Operate a cluster:", []*cobra.Command{

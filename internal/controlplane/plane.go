@@ -175,6 +175,9 @@ func answers(ctx context.Context, client *http.Client, url string) bool {
 	return response.StatusCode == http.StatusOK
 }
 
+// Scratch is a private folder that is deleted with the plane, even if this process is killed.
+func (p *Plane) Scratch() string { return p.folder }
+
 // RestartAPIServer kills the API server, and returns once a new one is ready at the same address with the same data.
 func (p *Plane) RestartAPIServer() error {
 	p.mutex.Lock()

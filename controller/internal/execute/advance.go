@@ -96,7 +96,12 @@ func (a *advance) node(node clout.Node, steps []step, obstacle string) Status {
 		}
 	}
 	status := Status{Phase: Achieved, Message: shorten(message)}
+	var skipped []string
 	for _, s := range steps {
+		if a.pass.SkipCommands && len(s.WaitsFor) == 0 && s.Scriptlet == nil {
+			skipped = append(skipped, s.Name)
+			continue
+		}
 		if s.Container != nil && !s.Container.Any {
 			a.watched[a.query(s)] = true
 		}
@@ -106,6 +111,9 @@ func (a *advance) node(node clout.Node, steps []step, obstacle string) Status {
 		if next := a.step(s, &obstacle); next.Phase != Achieved {
 			status = next
 		}
+	}
+	if len(skipped) > 0 && status.Phase == Achieved {
+		status.Message = shorten(strings.TrimSpace("skipped " + strings.Join(skipped, ", ") + ", since no command runs here. " + message))
 	}
 	return status
 }

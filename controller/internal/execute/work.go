@@ -57,6 +57,8 @@ type Pass struct {
 
 	Cluster  Cluster
 	Redactor inputs.Redactor
+	// SkipCommands leaves out every execution but scriptlets.
+	SkipCommands bool
 	// Warn tells the user what was left out of a command's answer.
 	Warn func(message string)
 }

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/calaf-orchestrator/calaf/clout/source"
+)
+
+func (a *app) packageCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "package TEMPLATE",
+		Short: "Pack a template as a CSAR",
+		Long: "Check that a template compiles, and pack it as a CSAR: a folder with all its files, or a file with those that it refers to.\n" +
+			"The same files always give the same bytes.",
+		Example: "  calaf package examples/hello --output hello.csar\n  calaf package service.yaml > service.csar",
+		Args:    arguments("TEMPLATE"),
+	}
+	output := command.Flags().String("output", "-", "the `file` to write, or - for stdout")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if a.flags.format != "" {
+			return usagef("-o chooses a format, and a CSAR has only one; name the file with --output")
+		}
+		if *output == "-" && isTerminal(a.stdout) {
+			return usagef("a CSAR is not for a terminal; redirect stdout, or name a file with --output")
+		}
+		template, err := a.template(command.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if *output == "-" {
+			return template.Tree().WriteArchive(a.stdout)
+		}
+		if err := writeArchiveFile(template.Tree(), *output); err != nil {
+			return fmt.Errorf("writing %s: %w", *output, err)
+		}
+		a.notef("Packed %s as %s, with the digest %s.", oneLine(args[0]), oneLine(*output), template.Digest())
+		return nil
+	}
+	return command
+}
+
+// writeArchiveFile replaces a file only once all of the new one is written.
+func writeArchiveFile(tree *source.Tree, name string) error {
+	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() { // a link, a device or a pipe
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+		if err != nil {
+			return errors.Unwrap(err)
+		}
+		return errors.Join(tree.WriteArchive(file), file.Close())
+	}
+	// With this prefix, one that a crash leaves behind is never packed.
+	partial := filepath.Join(filepath.Dir(name), "._"+rand.Text())
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer os.Remove(partial)
+	if err := errors.Join(tree.WriteArchive(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial, name)
+}
