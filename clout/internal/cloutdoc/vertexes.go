@@ -26,6 +26,7 @@ func (w *writer) policy(policy *evaluate.Entity) {
 		w.field("name", policy.Name)
 		w.labels("metadata", policy.Model.Metadata)
 		w.entity(policy)
+		w.triggers(policy.Policy.Triggers)
 	}, func() {
 		for _, target := range policy.Members {
 			w.target(target)
@@ -70,6 +71,7 @@ func (w *writer) workflow(workflow *model.Workflow) {
 	w.vertex("workflow/"+workflow.Name, "Workflow", nil, func() {
 		w.field("name", workflow.Name)
 		w.field("description", workflow.Description)
+		w.workflowDetails(workflow)
 	}, func() {
 		for _, step := range workflow.Steps {
 			steps[step.Name] = true
@@ -85,7 +87,11 @@ func (w *writer) workflow(workflow *model.Workflow) {
 	}
 	for _, step := range workflow.Steps {
 		activityID := func(i int) string { return fmt.Sprintf("activity/%s/%s/%d", workflow.Name, step.Name, i) }
-		w.vertex(stepID(step.Name), "WorkflowStep", nil, func() { w.field("name", step.Name) }, func() {
+		w.vertex(stepID(step.Name), "WorkflowStep", nil, func() {
+			w.field("name", step.Name)
+			w.optional("targetRelationship", step.Requirement)
+			w.conditions("conditions", step.Filter...)
+		}, func() {
 			for _, node := range w.run.Representations(step.Node) {
 				w.target(node)
 			}
@@ -107,21 +113,22 @@ func (w *writer) workflow(workflow *model.Workflow) {
 }
 
 func (w *writer) activity(id string, activity model.Activity) {
-	w.vertex(id, "WorkflowActivity", nil, func() {
-		if activity.SetState != "" {
-			w.field("setNodeState", activity.SetState)
-		}
-		if activity.Operation != "" {
-			w.section("callOperation")
-			w.field("interface", activity.Interface)
-			w.field("operation", activity.Operation)
-			w.unevaluated("inputs", activity.Inputs)
-			w.close()
-		}
-	}, func() {
+	w.vertex(id, "WorkflowActivity", nil, func() { w.activityFields(activity) }, func() {
 		w.workflowEdge("DelegateWorkflow", activity.Delegate)
 		w.workflowEdge("InlineWorkflow", activity.Inline)
 	})
+}
+
+func (w *writer) activityFields(activity model.Activity) {
+	w.optional("setNodeState", activity.SetState)
+	if activity.Operation != "" {
+		w.section("callOperation")
+		w.field("interface", activity.Interface)
+		w.field("operation", activity.Operation)
+		w.unevaluated("inputs", activity.Inputs)
+		w.close()
+	}
+	w.workflowCall(activity)
 }
 
 // unevaluated writes values that only whoever runs a workflow can evaluate.
@@ -165,6 +172,7 @@ func (w *writer) substitution(s *model.Substitution) {
 		}
 		w.labels("inputs", inputs)
 		w.labels("outputs", outputs)
+		w.substitutionDetails(s)
 	}, func() {
 		w.pointers("CapabilityPointer", s.Capabilities)
 		w.pointers("RequirementPointer", s.Requirements)

@@ -104,7 +104,7 @@ var builtins = map[string]signature{
 	"length": {1, 1, []bases{texts | lists | mappings | 1<<model.BaseBytes}, unrelated, "integer"},
 	"concat": {1, many, []bases{printable | lists}, unrelated, ""},
 	"join":   {1, 2, []bases{lists, texts}, unrelated, "string"},
-	"token":  {3, 3, []bases{texts, texts, integers}, unrelated, "string"},
+	"token":  {3, 3, []bases{ordered &^ numbers, texts, integers}, unrelated, "string"},
 
 	"union":        {1, many, []bases{lists}, alike, ""},
 	"intersection": {1, many, []bases{lists}, alike, ""},
