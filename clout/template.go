@@ -91,7 +91,7 @@ func newTemplate(compiled *model.Template, tree templateFiles, options templateO
 			return clout
 		},
 	})
-	t.unplaced = slices.Concat(compiled.Warnings, noEffect(compiled), unusedInExecutions(compiled), t.program.Unmet(context.Background()))
+	t.unplaced = slices.Concat(compiled.Warnings, noEffect(compiled), unusedInExecutions(compiled), t.program.Unmet())
 	t.warnings = t.present(t.unplaced)
 	return t, nil
 }

@@ -247,9 +247,6 @@ func Compares(name string) bool {
 	return standard.typed
 }
 
-// spell shows an expression in a message.
-func spell(expression *model.Value) string { return quote(Spelling(expression)) }
-
 // Spelling gives an expression as the data that it is written as, with nothing evaluated.
 func Spelling(v *model.Value) any {
 	if v.Kind < model.List {

@@ -106,6 +106,8 @@ type Topology struct {
 	warnings problem.Problems
 	// unmet are the faults of a TOSCA 2.0 topology that leave its file valid, and only keep it from being run.
 	unmet Value
+	// guessed says that an input with no value had a say in the nodes or their relationships.
+	guessed bool
 	// allocated is what the relationships take of the properties of capabilities.
 	allocated map[allocation]float64
 }

@@ -14,6 +14,10 @@ func (r *Run) tosca2Function(name string) (function, bool) {
 	if !ok {
 		return function{}, false
 	}
+	if r.checked {
+		// A Clout has these calls only while they wait, and lacks the counts and definitions that they may need.
+		return function{most: -1, special: func(c *call) Value { return waitFor(Attribute{Path: c.name}) }}, true
+	}
 	for _, family := range []func(string) (function, bool){queryFunction, booleanFunction, collectionFunction, arithmeticFunction} {
 		if f, ok := family(name); ok {
 			return f, true
@@ -76,3 +80,44 @@ func (c *call) fitArguments(signature model.Signature, arguments []any) (fitted 
 
 // deepestFitting is low because each level may try several signatures.
 const deepestFitting = 4
+
+// spell shows a condition as a template writes it, since its text is all that explains a refusal.
+func spell(condition *model.Value) string {
+	const longest = 300
+	var text strings.Builder
+	var write func(v *model.Value)
+	write = func(v *model.Value) {
+		open, end := "[", "]"
+		switch {
+		case v.Kind == model.String && strings.ContainsAny(v.Text, `,:#$[]{}"'`+"\n") || v.Kind == model.String && v.Text == "":
+			text.WriteString(quote(v.Text))
+			return
+		case v.Kind == model.Call && len(v.Items) == 0:
+			text.WriteString(v.Text)
+			return
+		case v.Kind == model.Call:
+			open, end = "{"+v.Text+": [", "]}"
+		case v.Kind == model.Map:
+			open, end = "{", "}"
+		case v.Kind != model.List:
+			text.WriteString(Text(scalarData(v, nil)))
+			return
+		}
+		text.WriteString(open)
+		for i := 0; i < len(v.Items) && text.Len() <= longest; i++ {
+			if i > 0 {
+				text.WriteString(", ")
+			}
+			if v.Kind == model.Map {
+				write(v.Keys[i])
+				text.WriteString(": ")
+			}
+			write(v.Items[i])
+		}
+		text.WriteString(end)
+	}
+	if write(condition); text.Len() > longest {
+		return strings.ToValidUTF8(text.String()[:longest], "") + "..."
+	}
+	return text.String()
+}

@@ -195,7 +195,7 @@ func (t *traversal) pick(kind Kind, what string, choices func(*Entity) []*Entity
 			reached = append(reached, among...)
 		case position >= 0 && position < int64(len(among)):
 			reached = append(reached, among[position])
-		case t.run.lenient || t.run.resolver != nil && t.run.resolver.unsure:
+		case t.run.lenient && (kind == Relationship || t.run.guessed || t.run.resolver != nil):
 			// With other inputs, or in another template, the topology may have it.
 			return waitFor(Attribute{Path: what}), true
 		default:

@@ -12,13 +12,19 @@ import (
 
 // Unmet warns of what keeps a valid TOSCA 2.0 template from being run with its defaults, such as a requirement
 // that none of its nodes can fulfil. The specification lets an orchestrator look elsewhere, so the file is not at fault.
-func (p *Program) Unmet(ctx context.Context) problem.Problems {
+// It runs no scriptlet and has no time limit, so it passes over a topology that needs one or is large.
+func (p *Program) Unmet() problem.Problems {
+	const mostNodes = 200
 	topology := p.fixed
-	if topology == nil && !p.Model.TOSCA2() {
+	if topology == nil && (!p.Model.TOSCA2() || p.library.Own() || len(p.Model.Nodes) > mostNodes) {
 		return nil
 	}
 	if topology == nil {
-		topology = (&Binding{Program: p, Topology: &Topology{}, lenient: true}).Run(ctx, Environment{}).resolve()
+		small := NewProgram(p.Model, Options{Library: p.library, MostNodes: mostNodes})
+		topology = (&Binding{Program: small, Topology: &Topology{}, lenient: true}).Run(context.Background(), Environment{}).resolve()
+	}
+	if !topology.faults.Known() {
+		return nil
 	}
 	warnings := slices.Clone(topology.warnings)
 	for _, fault := range topology.unmet.faults {
@@ -84,6 +90,7 @@ func (r *Run) refuseByType(relationship *Entity) string {
 
 // finishResolving fulfils the optional requirements, now that the others have had their choice, and checks what is left.
 func (r *Run) finishResolving() {
+	r.guessed = r.resolver.unsure
 	for _, node := range r.Nodes {
 		if r.ctx.Err() != nil {
 			return

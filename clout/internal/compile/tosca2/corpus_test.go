@@ -62,10 +62,3 @@ func TestOASISSuite(t *testing.T) {
 		}
 	}
 }
-
-func newEngine(t testing.TB) *clout.Engine {
-	t.Helper()
-	engine := clout.NewEngine(clout.Options{})
-	t.Cleanup(engine.Close)
-	return engine
-}

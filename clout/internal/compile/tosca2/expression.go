@@ -120,13 +120,17 @@ func (c *compiler) call(key, arguments item) *model.Value {
 	v := model.NewCall("$"+name, key.at(), c.expressions(arguments)...)
 	if f := c.findFunction(key.file, name); f != nil {
 		v.Text = "$" + f.name
-	} else if _, known := builtin(name); !known && !key.file.incomplete {
+	} else if _, known := builtin(name); !known {
 		c.unknownFunction(key, name)
+		v.Text = "$" // It must not be taken for a function of that name in another namespace.
 	}
 	return v
 }
 
 func (c *compiler) unknownFunction(key item, name string) {
+	if key.file.incomplete {
+		return
+	}
 	advice := hint(name, append(builtinNames(), visible(key.file, functionsOf)...))
 	switch {
 	case name == "in_range":

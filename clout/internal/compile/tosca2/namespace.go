@@ -238,8 +238,11 @@ func (c *compiler) repositoryNamed(i item) *repository {
 		return nil
 	}
 	found := find(i.file, i.Text, repositoriesOf)
-	if found == nil && !i.file.incomplete {
-		c.fail(i, "no repository named %q%s", i.Text, hint(i.Text, visible(i.file, repositoriesOf)))
+	if found != nil {
+		return found
 	}
-	return found
+	if advice := hint(i.Text, visible(i.file, repositoriesOf)); advice != "" || !i.file.incomplete {
+		c.fail(i, "no repository named %q%s", i.Text, advice)
+	}
+	return nil
 }
