@@ -11,7 +11,7 @@ import (
 
 // auditFlags have the API server log every request.
 func auditFlags(folder string) ([]string, error) {
-	const policy = "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: [{level: Metadata}]}"
+	const policy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata}]\n"
 	path := filepath.Join(folder, "policy.yaml")
 	flags := []string{"--audit-policy-file=" + path, "--audit-log-path=" + filepath.Join(folder, "audit.log"), "--audit-log-maxsize=10000"}
 	return flags, os.WriteFile(path, []byte(policy), 0o600)
