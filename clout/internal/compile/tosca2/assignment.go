@@ -86,6 +86,6 @@ func (c *compiler) entity(key, body item, t *definedType, m members, complete bo
 		Name: key.Text, Description: description(body), Type: c.typeID(t), Metadata: metadata(body), At: key.at(),
 		Properties: c.assign(body.get("properties"), properties, s),
 		Attributes: c.assign(body.get("attributes"), attributes, s),
-		Interfaces: c.assignInterfaces(body.get("interfaces"), t, m.interfaces, s),
+		Interfaces: c.assignInterfaces(key, body.get("interfaces"), t, m.interfaces, s),
 	}
 }

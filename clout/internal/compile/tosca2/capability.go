@@ -124,7 +124,7 @@ func (c *compiler) assignCapabilities(n *nodeTemplate, s scope) []*model.Capabil
 		if d.typ == nil {
 			continue
 		}
-		key := item{&yamldoc.Node{Kind: yamldoc.String, Text: name, Line: n.key.Line, Column: n.key.Column}, n.key.file}
+		key := n.key.renamed(name)
 		if section.get(name).present() {
 			key = section.key(name)
 		}

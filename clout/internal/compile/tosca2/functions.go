@@ -39,7 +39,7 @@ func (c *compiler) declareFunction(key, body item) *function {
 	if _, reserved := builtin(f.name); reserved || c.functions.get(f.name) != nil {
 		f.name = key.file.path + "::" + f.name
 	}
-	if spelled := (item{&yamldoc.Node{Kind: yamldoc.String, Text: "$" + key.Text}, key.file}); callee(spelled) != key.Text {
+	if callee(key.renamed("$"+key.Text)) != key.Text {
 		c.fail(key, "a function's name cannot have a $, a space or a bracket in it")
 	}
 	key.file.functions.put(key.Text, f)

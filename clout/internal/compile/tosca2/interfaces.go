@@ -185,7 +185,7 @@ func (c *compiler) implementation(i item, s scope) (primary item, dependencies [
 }
 
 // assignInterfaces gives every interface that is defined, with what the template assigns.
-func (c *compiler) assignInterfaces(section item, owner *definedType, defined table[interfaceDefinition], s scope) []*model.Interface {
+func (c *compiler) assignInterfaces(ownerKey, section item, owner *definedType, defined table[interfaceDefinition], s scope) []*model.Interface {
 	for key, body := range c.named(section, "the interface assignments") {
 		if defined.get(key.Text) == nil && !owner.broken {
 			c.fail(key, "the %s %q has no interface %q%s", owner.kind, owner.name, key.Text, defined.hint(key.Text))
@@ -194,18 +194,25 @@ func (c *compiler) assignInterfaces(section item, owner *definedType, defined ta
 	}
 	var all []*model.Interface
 	for name, d := range defined.all() {
-		body, at := section.get(name), d.at
+		body, key := section.get(name), ownerKey.renamed(name)
 		if body.present() {
-			at = section.key(name).at()
+			key = section.key(name)
 		}
+		// The inputs of any other interface may still come with the call of an operation.
+		inputs := assignment{role: outgoingRole, owner: d.typ, key: key, defined: d.inputs, open: true, complete: isExecution(d.typ)}
 		all = append(all, &model.Interface{
-			Name: name, Description: cmp.Or(description(body), d.description), Type: c.typeID(d.typ), At: at,
-			Inputs:        c.assign(body.get("inputs"), assignment{role: outgoingRole, defined: d.inputs, open: true}, s),
+			Name: name, Description: cmp.Or(description(body), d.description), Type: c.typeID(d.typ), At: key.at(),
+			Inputs:        c.assign(body.get("inputs"), inputs, s),
 			Operations:    c.assignOperations(body, "operation", d, d.operations, s),
 			Notifications: c.assignOperations(body, "notification", d, d.notifications, s),
 		})
 	}
 	return all
+}
+
+// isExecution says whether an interface type is one that the operator runs, with the inputs that the template gives it.
+func isExecution(t *definedType) bool {
+	return t != nil && (t.canonical == "cloud.puccini.turandot.orchestration::Execution" || isExecution(t.parent))
 }
 
 func (c *compiler) assignOperations(owner item, word string, d *interfaceDefinition, defined table[operation], s scope) []*model.Operation {

@@ -32,6 +32,11 @@ func (i item) key(keyname string) item {
 	return item{file: i.file}
 }
 
+// renamed stands in, at the item's place, for a key that is implied and not written.
+func (i item) renamed(name string) item {
+	return item{&yamldoc.Node{Kind: yamldoc.String, Text: name, Line: i.Line, Column: i.Column}, i.file}
+}
+
 func (i item) or(other item) item {
 	if i.present() {
 		return i

@@ -39,7 +39,7 @@ func (c *compiler) assignRequirements(n *nodeTemplate) []*model.Requirement {
 		if len(assigned[name]) > 0 {
 			c.checkCounts(n, d, assigned[name])
 		} else if d.least > 0 && !n.selected() {
-			key := item{&yamldoc.Node{Kind: yamldoc.String, Text: name, Line: n.key.Line, Column: n.key.Column}, n.key.file}
+			key := n.key.renamed(name)
 			q := c.assignRequirement(n, key, item{file: key.file}, d)
 			if d.least > 1 {
 				q.Count = &model.Value{Kind: model.Int, Int: int64(d.least), Text: strconv.Itoa(d.least), At: key.at()}
