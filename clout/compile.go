@@ -14,6 +14,7 @@ import (
 	"github.com/calaf-orchestrator/calaf/clout/internal/cache"
 	"github.com/calaf-orchestrator/calaf/clout/internal/compile"
 	"github.com/calaf-orchestrator/calaf/clout/internal/model"
+	"github.com/calaf-orchestrator/calaf/clout/internal/scriptlet"
 	"github.com/calaf-orchestrator/calaf/clout/internal/worker"
 	"github.com/calaf-orchestrator/calaf/clout/source"
 )
@@ -61,14 +62,31 @@ func compileWithin(ctx context.Context, files templateFiles, limits Limits) (*mo
 	limited, cancel := context.WithTimeout(ctx, limits.CompileTime)
 	defer cancel()
 	compiled, err := compile.Compile(limited, files.FS(), files.Entry(), limits.compile())
+	if partial, ok := errors.AsType[*compile.Partial](err); ok {
+		err = partial.With(evaluatePartial(limited, partial.Template, files, limits))
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case errors.Is(err, context.DeadlineExceeded):
+	case limited.Err() != nil:
 		message := fmt.Sprintf("compiling the template ran past the time limit of %s", limits.CompileTime)
-		return nil, &tracedError{message, []error{Problems{{File: files.Entry(), Message: message}}, err}}
+		return nil, &tracedError{message, []error{Problems{{File: files.Entry(), Message: message}}, limited.Err()}}
 	}
 	return compiled, err
+}
+
+// evaluatePartial gives the faults in the values of a template that has faults in its structure, so that its author
+// learns of all in one run. None of its own code runs.
+func evaluatePartial(ctx context.Context, partial *model.Template, files templateFiles, limits Limits) (found Problems) {
+	// The evaluator may count on what a sound model has. The faults that are known already are answer enough then.
+	defer func() { _ = recover() }()
+	t, err := newTemplate(partial, workerFiles{files.Digest(), files.Entry(), files.FS()}, limits.template(nil, nil))
+	if err != nil || t.Isolated() {
+		return nil
+	}
+	_, err = t.bind(scriptlet.Watch(ctx, refuseOutsideWorker), nil, true)
+	found, _ = errors.AsType[Problems](err)
+	return found
 }
 
 // checkedFiles notices when a tree's storage fails, which says nothing about the template and must not be remembered.

@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"log/slog"
 	"slices"
+	"strings"
 
 	exactjson "sigs.k8s.io/json"
 
+	"github.com/calaf-orchestrator/calaf/clout/internal/model"
 	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
 	"github.com/calaf-orchestrator/calaf/clout/internal/worker"
 )
@@ -70,6 +72,32 @@ func (e *tracedError) Unwrap() []error { return e.causes }
 
 // remote says that this template's methods are to be forwarded.
 func (t *Template) remote() bool { return t.engine != nil && t.Isolated() }
+
+// remoteScriptlets is remote for a method that may touch any scriptlet.
+func (t *Template) remoteScriptlets() bool { return t.remote() || t.engine != nil && t.library.Own() }
+
+// reachesOwnCode says whether evaluation can run one of the template's own scriptlets: as a function, a constraint,
+// a converter, a hook, a plugin or a replacement for a built-in one. It saves a process for the many templates
+// whose only scriptlets are those of executions.
+func (t *Template) reachesOwnCode() bool {
+	own := func(name string) bool { return t.library.Has(name) && !t.library.BuiltIn(name) }
+	for name := range t.model.Scriptlets {
+		if family, _, _ := strings.Cut(name, "."); own(name) && slices.Contains([]string{"tosca", "kubernetes", "orchestration"}, family) {
+			return true
+		}
+	}
+	for _, function := range t.model.Functions {
+		if slices.ContainsFunc(function.Signatures, func(s model.Signature) bool { return own(s.Scriptlet) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.model.Schemas, func(s *model.Schema) bool { return own(s.Converter) })
+}
+
+// refuseOutsideWorker fails a scriptlet's run, should reachesOwnCode have overlooked a way to it.
+func refuseOutsideWorker(name string) {
+	panic(theScriptlet(name) + " may run only in a worker process")
+}
 
 // forward runs a call on an instance in a worker.
 func forward[Result any](ctx context.Context, i *Instance, name string, arguments any) (result Result, err error) {

@@ -16,7 +16,7 @@ import (
 type Instance struct {
 	template *Template
 	binding  *evaluate.Binding
-	// inputs stand in for the binding where a worker has that.
+	// inputs let a worker make the same binding. Binding is nil if only a worker can.
 	inputs Inputs
 
 	// mutex guards rendered, which has the objects that each capability last gave.
@@ -65,7 +65,7 @@ func (t *Template) bind(ctx context.Context, inputs Inputs, lenient bool) (*Inst
 	if err != nil {
 		return nil, t.failure(ctx, err)
 	}
-	return &Instance{template: t, binding: run.Binding}, nil
+	return &Instance{template: t, binding: run.Binding, inputs: maps.Clone(inputs)}, nil
 }
 
 // environment gives an Environment as the evaluator takes it.
@@ -115,7 +115,7 @@ func (i *Instance) WriteClout(ctx context.Context, w io.Writer, options CloutOpt
 // Exec runs one of the template's scriptlets on the Clout that WriteClout writes, and gives its output.
 func (i *Instance) Exec(ctx context.Context, env Environment, name string, arguments map[string]string) ([]byte, error) {
 	t := i.template
-	if t.remote() {
+	if t.remoteScriptlets() {
 		return forward[[]byte](ctx, i, "exec", execArguments{Environment: env, Name: name, Arguments: arguments})
 	}
 	limited, cancel := t.limit(ctx, t.library)

@@ -45,6 +45,8 @@ type Template struct {
 	// warnings are the unplaced ones with the names and lines of the tree.
 	warnings, unplaced Problems
 	needs              Needs
+	// ownCode says that evaluation can reach one of its own scriptlets.
+	ownCode bool
 }
 
 // templateOptions are the limits under which a template is evaluated. Zero is the default.
@@ -80,6 +82,7 @@ func newTemplate(compiled *model.Template, tree templateFiles, options templateO
 		sources[name] = s.Source
 	}
 	t := &Template{templateOptions: options, model: compiled, tree: tree, library: scriptlet.NewLibrary(sources)}
+	t.ownCode = t.reachesOwnCode()
 	t.renderer = render.New(t.library)
 	t.capabilityTypes = capabilityTypes(compiled)
 	t.needs = t.findNeeds()
@@ -130,8 +133,9 @@ func (t *Template) Substitutes() string {
 	return t.model.TypeName(t.model.Substitution.NodeType)
 }
 
-// Isolated says that it brings code of its own, which an [Engine] runs in a worker process.
-func (t *Template) Isolated() bool { return t.library.Own() || t.needs.Cluster }
+// Isolated says that binding and rendering it run scriptlets or charts of its own, and so take place in a worker process.
+// A scriptlet that only runs when it is asked for by name does not count; [Instance.Exec] takes that to a worker in any case.
+func (t *Template) Isolated() bool { return t.ownCode || t.needs.Cluster }
 
 // Inputs gives the inputs that can be given, in the order of their names.
 func (t *Template) Inputs() []InputDefinition {
@@ -156,7 +160,7 @@ func (t *Template) Inputs() []InputDefinition {
 // Validate checks all that can be checked without inputs. Inputs that have a default take it.
 // Its error has [Problems].
 func (t *Template) Validate(ctx context.Context) error {
-	if t.remote() {
+	if t.remoteScriptlets() {
 		_, err := forward[struct{}](ctx, &Instance{template: t}, "validate", nil)
 		return err
 	}
@@ -187,6 +191,9 @@ func (t *Template) Validate(ctx context.Context) error {
 func (o templateOptions) limit(ctx context.Context, library *scriptlet.Library) (context.Context, context.CancelFunc) {
 	if !library.Own() {
 		return ctx, func() {}
+	}
+	if o.engine != nil {
+		return scriptlet.Watch(ctx, refuseOutsideWorker), func() {}
 	}
 	limit := o.scriptletTime
 	if limit == 0 {

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/calaf-orchestrator/calaf/internal/cli"
+	_ "github.com/calaf-orchestrator/calaf/internal/headroom"
 )
 
 func main() {

@@ -43,8 +43,8 @@ type Limits struct {
 	Nodes int
 }
 
-// Compile reads the template at entry. Its error is a [problem.Problems] whose files are paths in the tree,
-// or that of the context.
+// Compile reads the template at entry. Its error is that of the context, or has [problem.Problems] whose files are
+// paths in the tree. It may be a [*Partial].
 func Compile(ctx context.Context, tree fs.FS, entry string, limits Limits) (template *model.Template, err error) {
 	c := newCompiler(ctx, tree, entry, limits)
 	defer func() {
@@ -65,6 +65,9 @@ func Compile(ctx context.Context, tree fs.FS, entry string, limits Limits) (temp
 		c.lower(root)
 	}
 	if err := c.problems.Err(); err != nil {
+		if root != nil && !c.incomplete && !c.unsound {
+			err = &Partial{Problems: c.problems.Sorted(), Template: c.template, doubtful: c.doubtful}
+		}
 		return nil, err
 	}
 	c.warnOfIdleParts()
@@ -86,8 +89,11 @@ type compiler struct {
 	reading  problem.Position
 	// incomplete says that a file could not be read, so that any name might have been declared there.
 	incomplete bool
-	bytes      int64
-	values     int64
+	// unsound says that a fault reaches further than the names in doubtful, so that evaluating would mislead.
+	unsound  bool
+	doubtful map[string]bool
+	bytes    int64
+	values   int64
 
 	// Reading.
 	files     map[fileKey]*file
@@ -117,6 +123,7 @@ func newCompiler(ctx context.Context, tree fs.FS, entry string, limits Limits) *
 	limits.Nodes = cmp.Or(limits.Nodes, DefaultNodes)
 	return &compiler{
 		ctx: ctx, tree: tree, home: path.Dir(entry), limits: limits,
+		doubtful:  map[string]bool{},
 		files:     map[fileKey]*file{},
 		grammars:  map[*parsing.Grammar]*parsing.Grammar{},
 		reports:   reports{sink: problems.NewProblems(terminal.NewStylist(false))},

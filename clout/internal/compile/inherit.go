@@ -73,6 +73,7 @@ func (c *compiler) cutCycle(d *declaration) {
 				names[i] = c.declared[member].text
 			}
 			c.fail(c.valuePosition(at(), "derived_from"), "derived_from makes a cycle: %s -> %s", strings.Join(names, " -> "), d.text)
+			c.unsound = true
 			reflect.ValueOf(d.entity).Elem().FieldByName("Parent").SetZero()
 			return
 		}

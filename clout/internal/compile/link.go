@@ -148,6 +148,7 @@ func (c *compiler) link(f *file, entity reflect.Value, p *plan) {
 		}
 		// A keyname that is there with a wrong value has been reported already.
 		if at := placeOf(contextual(entity)); !at.node.Scalar() && at.node.Get(m.keyname) == nil && len(at.node.Items) == 0 || at.node.Text == "" && at.node.Scalar() {
+			c.doubt(contextual(entity).GetContext())
 			c.fail(at.position(), "the %s %q needs the keyname %q", noun(entity.Type()), contextual(entity).GetContext().Name, m.keyname)
 		}
 	}
@@ -185,6 +186,8 @@ func (c *compiler) linkName(f *file, entity reflect.Value, r reference, text str
 		kinds = append(kinds, k)
 	}
 	if !r.optional {
+		c.doubtful[text], c.doubtful[contextual(entity).GetContext().Name] = true, true
+		c.unsound = c.unsound || r.keyname == "derived_from"
 		c.unknown(f, at(), text, kinds...)
 	}
 }

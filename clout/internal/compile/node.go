@@ -44,6 +44,7 @@ func (c *compiler) nodeTemplate(template *tosca.NodeTemplate) *model.Node {
 func undeclared[A parsing.Contextual, D any](c *compiler, o owner, what string, assignments map[string]A, definitions map[string]D) {
 	for _, name := range sortedKeys(assignments) {
 		if _, ok := definitions[name]; !ok && !o.partial {
+			c.doubtful[name] = true
 			hint := c.suggest(name, func() []string { return sortedKeys(definitions) })
 			c.fail(c.position(assignments[name]), "%s has no %s named %q%s", o, what, name, hint)
 		}

@@ -99,6 +99,7 @@ func (c *compiler) assign(s *shape, values tosca.Values, o owner) []model.Proper
 		} else if s.what == "input" {
 			properties = append(properties, model.Property{Name: name, Value: c.value(values[name], 0), At: at})
 		} else if strays = append(strays, name); !o.partial {
+			c.doubtful[name] = true
 			c.fail(at, "%s has no %s named %q%s", o, s.what, name, c.strayHint(s, name))
 		}
 	}
@@ -108,6 +109,7 @@ func (c *compiler) assign(s *shape, values tosca.Values, o owner) []model.Proper
 		case s.defaults[i] != nil:
 			c.usedDefaults[s.defaults[i]] = true
 		case s.required[i] && !slices.ContainsFunc(strays, func(stray string) bool { return problem.DidYouMean(stray, []string{declared.Name}) != "" }):
+			c.doubtful[declared.Name] = true
 			c.fail(o.at, "%s needs a value for the required %s %q", o, s.what, declared.Name)
 		}
 	}

@@ -55,6 +55,7 @@ func (r *reports) mark() int {
 func (c *compiler) reword(mark int, entity any, context *parsing.Context) {
 	c.reports.mark()
 	for _, r := range c.reports.caught[mark:] {
+		c.doubt(context)
 		found, wanted, wrongType := strings.Cut(r.message, " instead of ")
 		switch {
 		case r.message == "unsupported keyname":

@@ -65,6 +65,7 @@ func (c *compiler) scriptletSource(f *file, declared scriptletDeclaration) strin
 	at := f.at(declared.value)
 	key, err := c.locate(f, declared.value.Text)
 	if err != nil {
+		c.unsound = true
 		c.fail(at, "cannot read the scriptlet %q: %v", declared.name, err)
 		return ""
 	}

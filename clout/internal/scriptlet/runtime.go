@@ -102,12 +102,14 @@ func (r *runtime) require(name string) goja.Value {
 	if m == nil {
 		r.throw(&Error{Name: name, Err: ErrNotFound})
 	}
+	if !m.builtIn {
+		announce(r.ctx, name)
+	}
 	program, err := m.program()
 	if err != nil {
 		r.throw(err)
 	}
 	if !m.builtIn {
-		announce(r.ctx, name)
 		r.installAPI()
 	}
 	wrapper, err := r.vm.RunProgram(program)
