@@ -2,17 +2,15 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/discovery"
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/controller/internal/execute"
+	"github.com/calaf-orchestrator/calaf/internal/apply"
 	"github.com/calaf-orchestrator/calaf/internal/registry"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
@@ -104,28 +102,11 @@ func (c *Controller) discover() (*clusterFacts, error) {
 	if time.Since(cache.read) < 5*time.Second {
 		return cache.facts, nil
 	}
-	client, err := discovery.NewDiscoveryClientForConfig(c.self.config)
+	version, apis, err := apply.DescribeCluster(c.self.config)
 	if err != nil {
 		return nil, err
 	}
-	version, err := client.ServerVersion()
-	if err != nil {
-		return nil, err
-	}
-	// Like Helm, go on when an aggregated API is down.
-	_, lists, err := client.ServerGroupsAndResources()
-	if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
-		return nil, err
-	}
-	facts := &clusterFacts{version: version.GitVersion}
-	for _, list := range lists {
-		facts.apis = append(facts.apis, list.GroupVersion)
-		for _, resource := range list.APIResources {
-			facts.apis = append(facts.apis, list.GroupVersion+"/"+resource.Kind)
-		}
-	}
-	slices.Sort(facts.apis)
-	facts.apis = slices.Compact(facts.apis)
+	facts := &clusterFacts{version: version, apis: apis}
 	cache.facts, cache.read = facts, time.Now()
 	return facts, nil
 }
