@@ -189,7 +189,7 @@ func (c *closure) follow(folder string, named reference) error {
 	for _, name := range slices.Compact(candidates) {
 		_, inside := within(c.home, name)
 		_, above := within(name, c.home)
-		if leaves(name) || (name != c.home && (above || (c.confined && !inside))) {
+		if leaves(name) || len(name) > 4*longestName || (name != c.home && (above || (c.confined && !inside))) {
 			continue
 		}
 		if err := c.bring(reference{name, named.role}); err != nil || c.found(name) {

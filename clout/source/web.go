@@ -32,6 +32,7 @@ type web struct {
 	// base gives the server and the query for every file.
 	base           *url.URL
 	earlier, pages map[string]page
+	main           *content
 	// settled says that the entry has not changed.
 	settled bool
 }
@@ -96,6 +97,7 @@ func (w *web) closure(main page, confined bool) (*Tree, error) {
 		w.base = final
 	}
 	base := *w.base
+	w.main = main.content
 	entry := strings.TrimPrefix(path.Clean("/"+base.Path), "/")
 	if strings.HasSuffix(base.Path, "/") || entry == "" {
 		entry = path.Join(entry, looseEntry)
@@ -112,20 +114,20 @@ func (w *web) list(string) ([]string, error) { return nil, nil }
 func (w *web) file(name string, as role) (*content, error) {
 	location := *w.base
 	location.Path, location.RawPath = "/"+name, ""
-	if known, asked := w.pages[location.String()]; asked && known.content == nil {
+	if known, asked := w.pages[location.String()]; builtInProfile(name) || (asked && known.content == nil) {
 		return nil, fs.ErrNotExist
 	}
-	// Built-in profiles and mere mentions are usually absent. Asking for them again can wait until the entry changes.
-	optional := as == roleMention || as == roleScriptlet || strings.Contains("/"+name, "/profiles/")
-	if known, asked := w.earlier[location.String()]; asked && known.content == nil && w.settled && (as == roleMention || builtInProfile(name)) {
+	// A mere mention is usually of no file. Asking for it again can wait until the entry changes.
+	optional := as == roleMention || as == roleScriptlet
+	if known, asked := w.earlier[location.String()]; asked && known.content == nil && w.settled && as == roleMention {
 		w.pages[location.String()] = known
 		return nil, fs.ErrNotExist
 	}
 	found, err := w.get(&location, func(body io.Reader, size int64) (*content, error) { return w.store(body, size, nil) })
 	status, _ := errors.AsType[statusError](err)
-	// Some servers answer 403, or with their front page, for what they do not have.
+	// Some servers answer 403, or with their front page or their only file, for what they do not have.
 	if status == http.StatusNotFound || status == http.StatusGone || (optional && status/100 == 4 && status != http.StatusTooManyRequests) ||
-		errors.Is(err, errWebPage) {
+		errors.Is(err, errWebPage) || (err == nil && found.content.sum == w.main.sum) {
 		w.pages[location.String()] = page{}
 		return nil, fs.ErrNotExist
 	}
@@ -198,12 +200,13 @@ func isWebPage(header http.Header, head []byte) bool {
 	return strings.HasPrefix(header.Get("Content-Type"), "text/html") && (strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html"))
 }
 
-// builtInProfile says whether a name is that of a file which the compiler supplies when the template has none.
+// builtInProfile says whether a name is that of a file which the compiler supplies, with no network.
 func builtInProfile(name string) bool {
-	_, rest, found := strings.Cut("/"+name, "/profiles/")
-	if !found {
+	at := strings.LastIndex("/"+name, "/profiles/")
+	if at < 0 {
 		return false
 	}
+	rest := name[at+len("profiles/"):]
 	_, err := fs.Stat(assets.Profiles, rest)
 	return err == nil
 }

@@ -97,7 +97,7 @@ func TestLoneURLBringsAndRevalidatesItsImports(t *testing.T) {
 	get := again(t, source.Request{URL: s.URL + "/v1/main.yaml"})
 	first := get()
 	wantFiles(t, first, "main.yaml", "my types.yaml")
-	s.wantAnswers(t, "200 v1/main.yaml", "200 v1/my types.yaml", "404 v1/"+profile)
+	s.wantAnswers(t, "200 v1/main.yaml", "200 v1/my types.yaml")
 	s.set("v1/my types.yaml", "b")
 	if second := get(); second.Digest() == first.Digest() || get() != second {
 		t.Error("the tree does not follow its import")
@@ -105,6 +105,14 @@ func TestLoneURLBringsAndRevalidatesItsImports(t *testing.T) {
 	s.wantAnswers(t, "304 v1/main.yaml", "200 v1/my types.yaml", "304 v1/main.yaml", "304 v1/my types.yaml")
 
 	wantFiles(t, fetch(t, source.Options{}, s.URL+"/latest"), "v1/main.yaml", "v1/my types.yaml", "up.yaml")
+}
+
+func TestServerThatAnswersEveryPathEnds(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "imports: [a/types.yaml, b/types.yaml]")
+	}))
+	defer server.Close()
+	wantFiles(t, fetch(t, source.Options{}, server.URL+"/main.yaml"), "main.yaml")
 }
 
 func TestOlderFileIsNoticedByItsTime(t *testing.T) {
