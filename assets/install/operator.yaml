@@ -76,41 +76,6 @@ metadata:
   namespace: calaf-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  labels:
-    app.kubernetes.io/name: calaf-operator
-    app.kubernetes.io/part-of: calaf
-  name: calaf-operator
-  namespace: calaf-system
-rules:
-- apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - get
-  - create
-  - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  labels:
-    app.kubernetes.io/name: calaf-operator
-    app.kubernetes.io/part-of: calaf
-  name: calaf-operator
-  namespace: calaf-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: calaf-operator
-subjects:
-- kind: ServiceAccount
-  name: calaf
-  namespace: calaf-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   labels:
@@ -212,6 +177,41 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: edit
+subjects:
+- kind: ServiceAccount
+  name: calaf
+  namespace: calaf-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: calaf-operator
+    app.kubernetes.io/part-of: calaf
+  name: calaf-operator
+  namespace: calaf-system
+rules:
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - create
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: calaf-operator
+    app.kubernetes.io/part-of: calaf
+  name: calaf-operator
+  namespace: calaf-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: calaf-operator
 subjects:
 - kind: ServiceAccount
   name: calaf

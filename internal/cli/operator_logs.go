@@ -63,7 +63,7 @@ func (a *app) operatorPod(ctx context.Context, c *cluster) (*corev1.Pod, error) 
 		return nil, err
 	}
 	if deployment == nil {
-		if leader := install.Leader(ctx, c, c.namespace); leader != "" {
+		if leader := install.Leader(ctx, c, c.namespace, ""); leader != "" {
 			return nil, fmt.Errorf("the operator (%s) runs outside the cluster, so its log is where it was started", leader)
 		}
 		return nil, a.notInstalledHere(c)
@@ -75,8 +75,12 @@ func (a *app) operatorPod(ctx context.Context, c *cluster) (*corev1.Pod, error) 
 	if len(pods.Items) == 0 {
 		return nil, fmt.Errorf("the operator in namespace %s has no pod: see '%s operator status'", deployment.Namespace, a.name)
 	}
+	options, err := install.OptionsOf(deployment)
+	if err != nil {
+		return nil, err
+	}
 	// A holder's identity is its host name and a suffix.
-	leader, _, _ := strings.Cut(install.Leader(ctx, c, deployment.Namespace), "_")
+	leader, _, _ := strings.Cut(install.Leader(ctx, c, deployment.Namespace, options.Shard()), "_")
 	if i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == leader }); i >= 0 {
 		return &pods.Items[i], nil
 	}

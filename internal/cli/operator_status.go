@@ -77,12 +77,13 @@ func (a *app) inspectOperator(ctx context.Context) (operatorReport, error) {
 	if err != nil {
 		return operatorReport{}, err
 	}
-	report := operatorReport{Namespace: c.namespace}
+	report, shard := operatorReport{Namespace: c.namespace}, ""
 	if deployment != nil {
 		options, err := install.OptionsOf(deployment)
 		if err != nil {
 			return report, err
 		}
+		shard = options.Shard()
 		report = operatorReport{
 			Installed: true, Namespace: options.Namespace, Cluster: options.Cluster, Site: options.Site, Image: options.Image, Role: options.Role,
 			Running: deployment.Status.AvailableReplicas > 0, Replicas: *deployment.Spec.Replicas, ReadyReplicas: deployment.Status.AvailableReplicas,
@@ -91,7 +92,7 @@ func (a *app) inspectOperator(ctx context.Context) (operatorReport, error) {
 			report.Message = cmp.Or(install.Trouble(ctx, c, deployment), fmt.Sprintf("%d of %d pods are available; see '%s operator logs'", report.ReadyReplicas, report.Replicas, a.name))
 		}
 	}
-	report.Leader = install.Leader(ctx, c, report.Namespace)
+	report.Leader = install.Leader(ctx, c, report.Namespace, shard)
 
 	var services turandot.ServiceList
 	if err := c.List(ctx, &services, client.InNamespace(c.namespace)); err != nil {

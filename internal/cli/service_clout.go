@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/discovery"
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
@@ -87,7 +86,7 @@ func (a *app) running(ctx context.Context, c *cluster, service *turandot.Service
 // environment gives all that the operator would render a Service against.
 func (c *cluster) environment(ctx context.Context, service *turandot.Service, template *clout.Template) (clout.Environment, error) {
 	environment, err := apply.Environment(ctx, c, service)
-	if err == nil && service.UID != "" {
+	if err == nil && service.UID != "" && template.Needs().State {
 		err = recall.Into(ctx, c, service, &environment)
 	}
 	if err == nil {
@@ -97,30 +96,11 @@ func (c *cluster) environment(ctx context.Context, service *turandot.Service, te
 }
 
 // describeForCharts adds what a Helm chart may ask about the cluster.
-func (c *cluster) describeForCharts(template *clout.Template, environment *clout.Environment) error {
-	if !template.Isolated() {
-		return nil
+func (c *cluster) describeForCharts(template *clout.Template, environment *clout.Environment) (err error) {
+	if template.Needs().Cluster {
+		environment.KubeVersion, environment.APIVersions, err = apply.DescribeCluster(c.config)
 	}
-	server, err := discovery.NewDiscoveryClientForConfig(c.config)
-	if err != nil {
-		return err
-	}
-	version, err := server.ServerVersion()
-	if err != nil {
-		return err
-	}
-	environment.KubeVersion = version.GitVersion
-	_, lists, err := server.ServerGroupsAndResources()
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return err
-	}
-	for _, list := range lists {
-		environment.APIVersions = append(environment.APIVersions, list.GroupVersion)
-		for _, resource := range list.APIResources {
-			environment.APIVersions = append(environment.APIVersions, list.GroupVersion+"/"+resource.Kind)
-		}
-	}
-	return nil
+	return err
 }
 
 func (a *app) runningPlan(ctx context.Context, c *cluster, service *turandot.Service) (*clout.Plan, error) {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/internal/registry"
 	"github.com/calaf-orchestrator/calaf/internal/store"
 	turandot "github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
@@ -87,8 +88,47 @@ func (a *app) validateProposal(ctx context.Context, p *proposal) (digest string,
 	if err := p.cluster.describeForCharts(template, &environment); err != nil {
 		return "", err
 	}
-	_, err = instance.Render(ctx, environment)
+	environment, downloaded, err := a.withDownloads(ctx, p.cluster, instance, environment)
+	if _, ok := errors.AsType[unfetchedError](err); ok {
+		a.warnf("a chart is not checked: %v", err)
+		return template.Digest(), ctx.Err()
+	}
+	if downloaded {
+		_, err = instance.Render(ctx, environment)
+	}
 	return template.Digest(), err
+}
+
+// withDownloads renders once, and gives an environment with the remote charts that the result asks for.
+// Those that the operator recorded will not do, since the version may be what has changed.
+func (a *app) withDownloads(ctx context.Context, c *cluster, instance *clout.Instance, environment clout.Environment) (_ clout.Environment, downloaded bool, _ error) {
+	plan, err := instance.Render(ctx, environment)
+	if err != nil {
+		return environment, false, err
+	}
+	recorded := environment.Artifacts
+	environment.Artifacts = map[string]map[string]clout.Input{}
+	for _, node := range plan.Nodes {
+		artifacts := map[string]clout.Input{}
+		maps.Copy(artifacts, recorded[node.Name])
+		environment.Artifacts[node.Name] = artifacts
+		for _, artifact := range node.Artifacts {
+			download := artifact.Download
+			if download == nil {
+				continue
+			}
+			direct := &turandot.DirectTemplate{URL: download.URL, AuthSecret: download.AuthSecret, TLSSecret: download.TLSSecret}
+			request, err := registry.SourceRequest(ctx, c, c.serviceOf(turandot.ServiceTemplate{Direct: direct}))
+			if err == nil {
+				artifacts[artifact.Name], err = download.Fetch(ctx, a.fetcher(), request.CA, request.Credentials)
+			}
+			if err != nil {
+				return environment, false, unfetchedError{fmt.Errorf("node %s: %w", node.Name, err)}
+			}
+			downloaded = true
+		}
+	}
+	return environment, downloaded, nil
 }
 
 func (p *proposal) dryRun(ctx context.Context) error {

@@ -107,12 +107,20 @@ func (a *app) previewRequest(ctx context.Context, p *proposal) (request preview.
 	if request.Dynamic, err = dynamic.NewForConfig(c.config); err != nil {
 		return request, err
 	}
-	if request.Environment, err = c.environment(ctx, p.service, request.Proposed.Template); err != nil {
+	live, err := c.environment(ctx, p.service, request.Proposed.Template)
+	if err != nil {
+		return request, err
+	}
+	instance, err := request.Proposed.Template.Bind(ctx, request.Proposed.Inputs)
+	if err != nil {
+		return request, err
+	}
+	if request.Proposed.Environment, _, err = a.withDownloads(ctx, c, instance, live); err != nil {
 		return request, err
 	}
 	if p.existing != nil {
 		if template, given, err := a.running(ctx, c, p.existing); err == nil {
-			request.Running = preview.Revision{Template: template, Inputs: given}
+			request.Running = preview.Revision{Template: template, Inputs: given, Environment: live}
 		}
 	}
 

@@ -42,9 +42,9 @@ func Find(ctx context.Context, c client.Reader, namespace string) (*appsv1.Deplo
 
 // Leader gives the holder of the operator's lease in a namespace, if it has renewed it in time.
 // It also finds an operator that runs outside the cluster.
-func Leader(ctx context.Context, c client.Reader, namespace string) string {
+func Leader(ctx context.Context, c client.Reader, namespace, shard string) string {
 	var lease coordinationv1.Lease
-	if c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: Name}, &lease) != nil {
+	if c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: strings.TrimSuffix(Name+"-"+shard, "-")}, &lease) != nil {
 		return ""
 	}
 	spec := lease.Spec
@@ -59,7 +59,7 @@ func Leader(ctx context.Context, c client.Reader, namespace string) string {
 
 // Serves says whether an operator is known to be running a namespace's Services.
 func Serves(ctx context.Context, c client.Reader, namespace string) bool {
-	if Leader(ctx, c, namespace) != "" {
+	if Leader(ctx, c, namespace, "") != "" {
 		return true
 	}
 	deployment, _ := Find(ctx, c, namespace)

@@ -50,11 +50,12 @@ func (o Options) roles() []client.Object {
 	// Colons cannot be in a namespace's name, so no two installs share one of these.
 	own := metav1.ObjectMeta{Name: Name + ":" + o.Namespace, Labels: labels()}
 	applying := metav1.ObjectMeta{Name: Name + "-apply:" + o.Namespace, Labels: labels()}
-	return append(objects,
+	// These go first, so that a user who may not make them has not yet narrowed a working operator's Role.
+	return append([]client.Object{
 		&rbacv1.ClusterRole{ObjectMeta: own, Rules: operatorRules()},
 		&rbacv1.ClusterRoleBinding{ObjectMeta: own, Subjects: subjects, RoleRef: reference("ClusterRole", own.Name)},
 		&rbacv1.ClusterRoleBinding{ObjectMeta: applying, Subjects: subjects, RoleRef: reference("ClusterRole", o.Role)},
-	)
+	}, objects...)
 }
 
 // userRoles add Services and Registries to Kubernetes's own view, edit and admin roles.

@@ -40,11 +40,11 @@ func (s secrets) at(key apply.Key, path string) bool {
 }
 
 // findSecrets renders again with other secrets. What differs is made from them, however the template reworks them.
-func (r *run) findSecrets(ctx context.Context, revision Revision, plan *clout.Plan) secrets {
+func findSecrets(ctx context.Context, revision Revision, plan *clout.Plan) secrets {
 	found := secrets{redactor: inputs.NewRedactor(revision.Inputs), places: map[objectName]map[string]bool{}}
-	environment := r.Environment
+	environment := revision.Environment
 	environment.Artifacts = map[string]map[string]clout.Input{}
-	for node, artifacts := range r.Environment.Artifacts {
+	for node, artifacts := range revision.Environment.Artifacts {
 		environment.Artifacts[node] = scrambled(artifacts)
 	}
 
@@ -76,8 +76,8 @@ func (r *run) findSecrets(ctx context.Context, revision Revision, plan *clout.Pl
 func (r *run) runningSecrets(ctx context.Context) secrets {
 	if r.Running.Template != nil {
 		if instance, err := r.Running.Template.Bind(ctx, r.Running.Inputs); err == nil {
-			if plan, err := instance.Render(ctx, r.Environment); err == nil {
-				return r.findSecrets(ctx, r.Running, plan)
+			if plan, err := instance.Render(ctx, r.Running.Environment); err == nil {
+				return findSecrets(ctx, r.Running, plan)
 			}
 		}
 	}

@@ -52,10 +52,11 @@ type Change struct {
 	Diff string `json:"diff,omitempty"`
 }
 
-// Revision is a template with its inputs.
+// Revision is a template with all that it is rendered from.
 type Revision struct {
-	Template *clout.Template
-	Inputs   clout.Inputs
+	Template    *clout.Template
+	Inputs      clout.Inputs
+	Environment clout.Environment
 }
 
 // Request is a Service as it would be, and the cluster to try it on.
@@ -63,9 +64,8 @@ type Request struct {
 	Client  client.Client
 	Dynamic dynamic.Interface
 	// Service has the proposed spec. If it exists, it has its UID and status too.
-	Service     *v1alpha1.Service
-	Environment clout.Environment
-	Proposed    Revision
+	Service  *v1alpha1.Service
+	Proposed Revision
 	// Running tells where the live objects hold secrets. If its Template is nil, those of a Service with secret inputs are masked whole.
 	Running Revision
 
@@ -109,10 +109,10 @@ func Changes(ctx context.Context, request Request) (Result, error) {
 	if r.instance, err = r.Proposed.Template.Bind(ctx, r.Proposed.Inputs); err != nil {
 		return Result{}, err
 	}
-	if r.plan, err = r.instance.Render(ctx, r.Environment); err != nil {
+	if r.plan, err = r.instance.Render(ctx, r.Proposed.Environment); err != nil {
 		return Result{}, err
 	}
-	r.after, r.before = r.findSecrets(ctx, r.Proposed, r.plan), r.runningSecrets(ctx)
+	r.after, r.before = findSecrets(ctx, r.Proposed, r.plan), r.runningSecrets(ctx)
 
 	result, objects, waiting := r.prepare()
 	changes, faults := make([]*Change, len(objects)), make([]error, len(objects))

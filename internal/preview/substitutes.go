@@ -114,7 +114,7 @@ func (r *run) choose(ctx context.Context, node clout.Node, placement clout.Place
 			}
 			return "", nil, match, fmt.Errorf("reading template %q of the catalog: %w", entry.Name, err)
 		}
-		found, err := r.instance.Match(ctx, r.Environment, node.Name, template)
+		found, err := r.instance.Match(ctx, r.Proposed.Environment, node.Name, template)
 		if err != nil {
 			return "", nil, match, err
 		}
