@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -65,6 +66,9 @@ func compileWithin(ctx context.Context, files templateFiles, limits Limits) (*mo
 	if partial, ok := errors.AsType[*compile.Partial](err); ok {
 		err = partial.With(evaluatePartial(limited, partial.Template, files, limits))
 	}
+	if problems, ok := errors.AsType[Problems](err); ok {
+		err = firstProblems(problems)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -73,6 +77,17 @@ func compileWithin(ctx context.Context, files templateFiles, limits Limits) (*mo
 		return nil, &tracedError{message, []error{Problems{{File: files.Entry(), Message: message}}, limited.Err()}}
 	}
 	return compiled, err
+}
+
+// firstProblems keeps a template that is wrong throughout from flooding a terminal or the cache.
+func firstProblems(problems Problems) Problems {
+	const most = 100
+	if len(problems) <= most+1 {
+		return problems
+	}
+	rest := problems[most]
+	rest.Message, rest.Warning = fmt.Sprintf("there are %d more problems from here on", len(problems)-most), false
+	return append(slices.Clone(problems[:most]), rest)
 }
 
 // evaluatePartial gives the faults in the values of a template that has faults in its structure, so that its author

@@ -17,6 +17,7 @@ import (
 func TestWhatStockPucciniNeedlesslyRefuses(t *testing.T) {
 	for name, service := range map[string]string{
 		"empty sections":         "description:\nmetadata:\nimports:\nnode_types:\ntopology_template:\n  inputs:\n  node_templates:\n    n:\n      type: Root\n      properties:\n",
+		"narrower targets":       "policy_types: { A: { targets: [ Root ] }, B: { derived_from: A, targets: [ Database ] } }",
 		"empty type":             "node_types:\n  N:\n" + nodes("n: { type: N }"),
 		"numbers as text":        "description: 2024\nmetadata: { template_version: 1.10, created: 2024-01-02 }",
 		"attribute metadata":     "node_types: { N: { attributes: { a: { type: string, metadata: { b: c } } } } }",

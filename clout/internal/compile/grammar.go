@@ -72,6 +72,7 @@ func (c *compiler) grammar(stock *parsing.Grammar) *parsing.Grammar {
 	readers["RelationshipTemplate"] = c.withCopy(readers["RelationshipTemplate"])
 	readers["TriggerDefinition"] = readTrigger
 	readers["WorkflowDefinition"] = readWorkflow
+	readers["ServiceTemplate"] = withListedPolicies(readers["ServiceTemplate"])
 	for name, reader := range readers {
 		readers[name] = c.wrap(name, reader)
 	}
@@ -168,6 +169,14 @@ func withNamedImports(reader parsing.Reader) parsing.Reader {
 				context.Data, at.node = data[entry.Key.String()], entry.Value
 			}
 		}
+		return reader(context)
+	}
+}
+
+// withListedPolicies leaves it to declareAll to find two policies of one name, which takes Puccini quadratic time.
+func withListedPolicies(reader parsing.Reader) parsing.Reader {
+	return func(context *parsing.Context) parsing.EntityPtr {
+		context.SetReadTag("Policies", "policies,{}Policy")
 		return reader(context)
 	}
 }

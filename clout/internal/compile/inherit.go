@@ -36,26 +36,43 @@ func derivesFromAny[T any](derived *T, bases []*T) bool {
 
 // inheritAll completes linked types with what they inherit.
 func (c *compiler) inheritAll(types []*declaration) {
-	var derived struct{ Types []*probe }
 	for _, d := range types {
 		c.cutCycle(d)
-	}
-	for _, d := range types {
-		if parentOf(d.entity) != nil {
-			derived.Types = append(derived.Types, &probe{d.entity})
-		}
-	}
-	if len(derived.Types) > 0 {
-		failed := parsing.HierarchyContext{}
-		c.hierarchy.Merge(parsing.NewHierarchyFor(&derived, reflection.EntityWork{}, failed), failed)
 	}
 	for _, d := range types {
 		c.inherit(d)
 	}
 }
 
-// probe poses as a child of a type. That puts the type and its ancestors in Puccini's hierarchy, which
-// its rules of refinement consult, without a reflective walk through all of their definitions.
+// relate fills the hierarchy that Puccini's rules of refinement consult with just the types that an entity's
+// definitions name. Every search in it takes linear time, so one with all types would make the compile quadratic.
+func (c *compiler) relate(entity any) {
+	var named struct{ Types []*probe }
+	seen := map[any]bool{}
+	add := func(field reflect.Value) {
+		if t := field.Interface(); !field.IsNil() && !seen[t] && parentOf(t) != nil {
+			seen[t], named.Types = true, append(named.Types, &probe{t})
+		}
+	}
+	c.walk(reflect.ValueOf(entity), func(inner reflect.Value, p *plan) bool {
+		for _, r := range p.references {
+			for _, target := range r.targets {
+				if field := inner.Elem().Field(target); field.Kind() == reflect.Slice {
+					for _, item := range field.Seq2() {
+						add(item)
+					}
+				} else if r.keyname != "derived_from" {
+					add(field)
+				}
+			}
+		}
+		return true
+	})
+	*c.hierarchy = *parsing.NewHierarchyFor(&named, reflection.EntityWork{}, parsing.HierarchyContext{})
+}
+
+// probe poses as a child of a type. That puts the type and its ancestors in a hierarchy
+// without a reflective walk through all of their definitions.
 type probe struct{ of any }
 
 func (p *probe) GetParent() parsing.EntityPtr { return p.of }
@@ -95,6 +112,7 @@ func (c *compiler) inherit(d *declaration) {
 	if parent := parentOf(d.entity); parent != nil {
 		c.inherit(c.declared[parent])
 		c.spend(c.definitionCount(parent), c.position(d.entity.(parsing.Contextual)))
+		c.relate(d.entity)
 	}
 	mark := c.reports.mark()
 	parsing.Inherit(d.entity)
@@ -165,6 +183,7 @@ func refined[D any](c *compiler, base, refinements map[string]*D, inherit func(o
 	}
 	for name, own := range refinements {
 		if parent := base[name]; parent != nil && parent != own {
+			c.relate(own)
 			mark := c.reports.mark()
 			own = inherit(own, parent)
 			c.reword(mark, nil, nil)

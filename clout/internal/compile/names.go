@@ -68,6 +68,9 @@ func (c *compiler) declareAll(f *file, root any) {
 		if strings.Contains(d.text, ":") {
 			c.fail(c.position(contextual(entity)), "the name %q cannot have a colon, which sets off an import's prefix", d.text)
 		}
+		if f.names[d.name] != nil {
+			c.fail(c.position(contextual(entity)), "there is already %s named %q", article(noun(d.kind)), d.text)
+		}
 		f.names[d.name], c.declared[d.entity] = d, d
 		return false
 	})

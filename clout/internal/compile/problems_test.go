@@ -14,6 +14,9 @@ import (
 func TestProblemsNameThePlaceAndTheWayOut(t *testing.T) {
 	const typed = "node_types: { N: { derived_from: Root, properties: { color: { type: string, default: red } } } }\n"
 	for service, want := range map[string]string{
+		"topology_template: { policies: [ p: { type: Root }, p: { type: Root } ] }":                    `2:53: there is already a policy named "p"`,
+		"policy_types: { A: { targets: [ Compute ] }, B: { derived_from: A, targets: [ Database ] } }": `must be derived from`,
+
 		"node_typs: {}":                     `2:1: a TOSCA file has no keyname "node_typs"; did you mean "node_types"?`,
 		"inputs: {}":                        `indent it under "topology_template"`,
 		"node_types: [ { N: {} } ]":         `"node_types" must be a map, but is a list; leave out the "- "`,

@@ -37,7 +37,7 @@ func (b *builder) tooLarge(line, column int) {
 	if b.limits.Bytes%(1<<20) == 0 {
 		size = fmt.Sprintf("%d MiB", b.limits.Bytes>>20)
 	}
-	b.fail(line, column, "the text, with its aliases expanded, is over the limit of %s", size)
+	b.fail(line, column, "the text, with its aliases expanded and %d bytes counted for each value, is over the limit of %s", valueCost, size)
 	b.stopped = true
 }
 

@@ -22,7 +22,7 @@ const (
 
 // valueCost is what each value adds to a document's size besides its text. It bounds the memory
 // that a file of many tiny values can take.
-const valueCost = 8
+const valueCost = 16
 
 // Limits bound a document, with its aliases expanded.
 type Limits struct {
@@ -97,7 +97,10 @@ func Parse(data []byte, limits Limits) (*Document, error) {
 // decode returns the content of the one document that has any.
 func (b *builder) decode(source []byte) (root *yaml.Node) {
 	// The parser's own tree costs far more than the text, so refuse the worst before it is built.
-	values := int64(bytes.Count(source, []byte(",")) + bytes.Count(source, []byte("\n")))
+	var values int64
+	for _, starter := range []string{",", "[", "{", "- ", "-\n", ": ", ":\n", "? ", "?\n"} {
+		values += int64(bytes.Count(source, []byte(starter)))
+	}
 	if max(int64(len(source)), values*valueCost)+b.limits.Spent > b.limits.Bytes {
 		b.tooLarge(1, 1)
 		return nil

@@ -62,6 +62,7 @@ func TestFaults(t *testing.T) {
 		{"merge of a scalar", "a:\n  <<: oops", "2:7: the merge key"},
 		{"merge of a list of scalars", "<<: [1]", "1:5: the merge key"},
 		{"bomb", bomb, "limit of 32 MiB"},
+		{"dense", strings.Repeat("[[[[[]]]]],", 400_000), "1:1: the text"},
 		{"deep through aliases", chain, "200:14: lists and maps are nested deeper than the limit of 200"},
 		{"deep", strings.Repeat("[", 201) + strings.Repeat("]", 201), "limit of 200"},
 		{"deeper than the parser goes", strings.Repeat("[", 20000), "limit of 200"},
