@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -265,5 +266,26 @@ func TestSameBytesFromAnyFolder(t *testing.T) {
 		if !bytes.Equal(got, first) || !bytes.Contains(got, []byte("a::Common")) {
 			t.Fatalf("compile %d differs: %s", i, cmp.Diff(string(first), string(got)))
 		}
+	}
+}
+
+func TestDefaultThatManyNodesTakeMeetsALimit(t *testing.T) {
+	text := plainHead + "node_types: { N: { properties: { p: { type: list, default: [" + strings.Repeat("x,", 50_000) + "] } } } }\n" +
+		"topology_template:\n  node_templates:\n"
+	for i := range 2000 {
+		text += fmt.Sprintf("    n%d: { type: N }\n", i)
+	}
+	refusal(t, text, nil, "limit of 4000000 values")
+}
+
+func TestTemplateThatIsWrongThroughout(t *testing.T) {
+	text := plainHead
+	for i := range 150 {
+		text += fmt.Sprintf("wrong%d: 1\n", i)
+	}
+	_, err := tryText(t, text)
+	problems, _ := errors.AsType[clout.Problems](err)
+	if len(problems) != 101 || problems[100].Line != 102 || !strings.Contains(problems[100].Message, "50 more problems") {
+		t.Errorf("got %v", err)
 	}
 }

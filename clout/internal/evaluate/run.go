@@ -12,6 +12,8 @@ import (
 const (
 	largestValue = 32 << 20
 	largestTotal = 256 << 20
+	// mostValues bounds the expressions of one run, which each node that takes a default multiplies.
+	mostValues = 4_000_000
 )
 
 // framesPerStack is how many references deep a goroutine goes before a fresh one takes over.
@@ -41,6 +43,7 @@ type Run struct {
 	memo  map[key]*Value
 	depth int
 	spent int
+	built int
 	// fitting counts the calls of defined functions whose arguments are being validated.
 	fitting int
 	// open are the references being followed, to show a cycle.
@@ -154,6 +157,9 @@ func (r *Run) remembered(expression *model.Value, id model.SchemaID, s scope, at
 		}
 		return *v
 	}
+	if r.built > mostValues {
+		return Value{}.Fail(expression.At, "with the defaults that each node takes, the template passes the limit of %d values", mostValues)
+	}
 	r.memo[k] = nil
 	r.open = append(r.open, at)
 	v := new(Value)
@@ -204,6 +210,9 @@ func (r *Run) cycle(position model.Position, at *place) Value {
 
 // build gives the value of an expression in the shape of its schema, not yet validated or converted.
 func (r *Run) build(expression *model.Value, id model.SchemaID, s scope, at *place) Value {
+	if !s.transient {
+		r.built++
+	}
 	schema := r.Model.Schema(id)
 	var v Value
 	switch expression.Kind {
