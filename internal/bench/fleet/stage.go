@@ -42,9 +42,9 @@ func newStage(ctx context.Context, template string) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stage{Cluster: cluster, source: httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, template)
-	}))}, nil
+	pages := http.NewServeMux()
+	pages.HandleFunc("/service.yaml", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, template) })
+	return &stage{Cluster: cluster, source: httptest.NewServer(pages)}, nil
 }
 
 func (s *stage) close() {
