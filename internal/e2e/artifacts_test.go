@@ -130,6 +130,8 @@ func (c *cluster) ansibleFiles() []string {
 	for _, module := range []string{"ansible", "jinja2", "markupsafe", "yaml", "packaging", "resolvelib"} {
 		files = append(files, packages+module)
 	}
+	descriptions, _ := filepath.Glob(packages + "*-info")
+	files = append(files, descriptions...)
 	programs, _ := filepath.Glob(library + "/lib-dynload/*.so")
 	linked, _ := exec.Command("ldd", append(programs, "/usr/bin/python3")...).Output()
 	seen := map[string]bool{}
