@@ -17,8 +17,8 @@ import (
 var ErrNotClout = errors.New("the output is not a Clout")
 
 // Update runs a scriptlet as an execution, and gives what the Clout that it wrote changes.
-func (i *Instance) Update(ctx context.Context, env Environment, scriptlet string, arguments map[string]string) (*Change, error) {
-	answer, err := i.Exec(ctx, env, scriptlet, arguments)
+func (i *Instance) Update(ctx context.Context, env Environment, call ScriptletCall) (*Change, error) {
+	answer, err := i.exec(ctx, execArguments{Environment: env, Name: call.Name, Arguments: call.Arguments, Secret: call.Secret})
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func TestAnswers(t *testing.T) {
 	check(read(`{properties: {tosca: {outputs: {done: {$primitive: false, $value: true}, new: 1, note: {$functionCall: {name: x}}}}}, vertexes: {x: {}}}`),
 		`map[] map[done:true] map[] ["the undeclared output \"new\"" "output \"note\", which is not a plain value" "a new vertex \"x\""]`)
 
-	change, err := instance.Update(t.Context(), env, "set", map[string]string{"value": "true"})
+	change, err := instance.Update(t.Context(), env, clout.ScriptletCall{Name: "set", Arguments: map[string]string{"value": "true"}})
 	if err != nil {
 		t.Fatal(err)
 	}

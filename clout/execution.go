@@ -46,6 +46,8 @@ type File struct {
 type ScriptletCall struct {
 	Name      string            `json:"name"`
 	Arguments map[string]string `json:"arguments,omitempty"`
+	// Secret says that an argument is made from a secret. The scriptlet's log and the words of its failure are then withheld.
+	Secret bool `json:"secret,omitempty"`
 }
 
 // ContainerCall runs a command in pods that exist.

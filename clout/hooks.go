@@ -117,7 +117,7 @@ func (p *planner) askExecutions(local map[string]*nodeExtras) error {
 		if p.run.Node(given.NodeTemplate) == nil {
 			err = fmt.Errorf("there is no node %q", given.NodeTemplate)
 		} else if x != nil && !waiting[given.NodeTemplate] {
-			err = x.addHookExecution(given)
+			err = x.addHookExecution(given, secret)
 		}
 		if err != nil {
 			return withheld(&scriptlet.Error{Name: executionsHook, Err: fmt.Errorf("execution %d: %w", n+1, err)}, secret)
@@ -126,13 +126,13 @@ func (p *planner) askExecutions(local map[string]*nodeExtras) error {
 	return nil
 }
 
-func (x *nodeExtras) addHookExecution(given hookExecution) error {
+func (x *nodeExtras) addHookExecution(given hookExecution, secret bool) error {
 	mode := cmp.Or(given.Mode, "normal")
 	e := Execution{Name: fmt.Sprint(mode, ".", len(x.node.Executions)+1), Mode: mode, Timeout: defaultExecutionTimeout}
 	s := x.settings(x.entity, nil, x.entity.Model.At)
 	switch {
 	case given.Type == "clout":
-		e.Scriptlet = &ScriptletCall{Name: given.Scriptlet, Arguments: x.withContext(given.Arguments)}
+		e.Scriptlet = &ScriptletCall{Name: given.Scriptlet, Arguments: x.withContext(given.Arguments), Secret: secret}
 	case len(given.Command) == 0:
 		return errors.New(`it needs a command, or else the type "clout"`)
 	case given.Type == "ssh":

@@ -114,9 +114,13 @@ func (i *Instance) WriteClout(ctx context.Context, w io.Writer, options CloutOpt
 
 // Exec runs one of the template's scriptlets on the Clout that WriteClout writes, and gives its output.
 func (i *Instance) Exec(ctx context.Context, env Environment, name string, arguments map[string]string) ([]byte, error) {
-	t := i.template
+	return i.exec(ctx, execArguments{Environment: env, Name: name, Arguments: arguments})
+}
+
+func (i *Instance) exec(ctx context.Context, a execArguments) ([]byte, error) {
+	t, env := i.template, a.Environment
 	if t.remoteScriptlets() {
-		return forward[[]byte](ctx, i, "exec", execArguments{Environment: env, Name: name, Arguments: arguments})
+		return forward[[]byte](ctx, i, "exec", a)
 	}
 	limited, cancel := t.limit(ctx, t.library)
 	defer cancel()
@@ -124,9 +128,11 @@ func (i *Instance) Exec(ctx context.Context, env Environment, name string, argum
 	if err != nil {
 		return nil, t.failure(ctx, err)
 	}
-	program.Arguments, program.Log, program.Live = arguments, t.log, true
-	output, err := t.library.Exec(limited, name, program)
-	return output, t.failure(ctx, err)
+	if program.Arguments, program.Live = a.Arguments, true; !a.Secret {
+		program.Log = t.log
+	}
+	output, err := t.library.Exec(limited, a.Name, program)
+	return output, t.failure(ctx, withheld(err, a.Secret))
 }
 
 // program gives what a scriptlet needs to run on the Clout, and says whether that holds a secret.

@@ -124,6 +124,7 @@ func withFields(command []string, fields map[string]string) []string {
 
 func (x *nodeExtras) scriptletCall(s *settings) *ScriptletCall {
 	call := &ScriptletCall{Name: s.text("scriptlet"), Arguments: x.withContext(s.textMap("arguments"))}
+	call.Secret = s.Secret
 	if _, exists := x.model.Scriptlets[call.Name]; !exists && s.Known() {
 		names := slices.Sorted(maps.Keys(x.model.Scriptlets))
 		s.fail("scriptlet", "there is no scriptlet %q%s", call.Name, problem.DidYouMean(call.Name, names))

@@ -46,7 +46,7 @@ func workerCalls() map[string]workerCall {
 			return clout.Bytes(), err
 		}),
 		"exec": onInstance(func(ctx context.Context, i *Instance, a execArguments) ([]byte, error) {
-			return i.Exec(ctx, a.Environment, a.Name, a.Arguments)
+			return i.exec(ctx, a)
 		}),
 		"match": onInstance(func(ctx context.Context, i *Instance, a matchArguments) (Match, error) {
 			candidate, err := model.Decode(bytes.NewReader(a.Candidate))
@@ -59,6 +59,8 @@ func workerCalls() map[string]workerCall {
 }
 
 type execArguments struct {
+	// Secret says that an argument is one.
+	Secret      bool `json:",omitempty"`
 	Environment Environment
 	Clout       []byte
 	Name        string

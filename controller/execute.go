@@ -3,15 +3,16 @@ package controller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/controller/internal/execute"
 	"github.com/calaf-orchestrator/calaf/internal/recall"
 	"github.com/calaf-orchestrator/calaf/internal/store"
@@ -53,25 +54,44 @@ func (c *Controller) recall(ctx context.Context, s *Scope) (Result, error) {
 		s.redactor = s.redactor.With(pair.Private)
 	}
 	if needs.Cluster {
-		return proceed(s.describeCluster(ctx))
+		if err := s.describeCluster(ctx); err != nil {
+			return Result{}, err
+		}
 	}
-	return proceed(nil)
+	if strings.HasSuffix(s.recalled.Revision, s.content()) {
+		return proceed(nil)
+	}
+	s.environment.Service, s.environment.Namespace = key.Name, key.Namespace
+	return proceed(s.evaluate(ctx, func(ctx context.Context) (err error) {
+		s.environment.State, err = execute.Fit(ctx, s.instance, s.environment)
+		return err
+	}))
+}
+
+// content is a hash of the revision's template and plain inputs.
+func (s *Scope) content() string {
+	hash := fnv.New64a()
+	_, _ = fmt.Fprintf(hash, "%s %q", s.template.Digest(), s.revision.Inputs)
+	return fmt.Sprintf("-%x", hash.Sum64())
 }
 
 // beginRound makes every execution due again when the mode or the revision has changed.
 // It follows the commit, so that a faulty spec cancels and repeats nothing.
 func (s *Scope) beginRound(ctx context.Context) error {
 	// The number alone could be given twice, if the status that holds it was never written.
-	content := fnv.New64a()
-	if err := json.NewEncoder(content).Encode([]any{s.revision.TemplateDigest, s.revision.Inputs}); err != nil {
-		return err
-	}
-	revision := fmt.Sprintf("%d-%x", s.revision.Revision, content.Sum64())
+	revision := fmt.Sprint(s.revision.Revision, s.content())
 	if s.recalled.Mode == s.mode() && s.recalled.Revision == revision {
 		return nil
 	}
 	return s.Wait(ctx, func(ctx context.Context) error {
-		record, err := s.work.Begin(ctx, s.mode(), revision)
+		record, err := s.work.Begin(ctx, s.mode(), revision, func(state clout.State) (clout.State, error) {
+			if s.recalled.Revision == revision {
+				return state, nil
+			}
+			environment := s.environment
+			environment.State, environment.Live, environment.Attributes = state, nil, nil
+			return execute.Fit(ctx, s.instance, environment)
+		})
 		if err == nil {
 			s.recalled = record
 		}

@@ -291,3 +291,26 @@ func TestNodeStatesRollUpFromASubstitute(t *testing.T) {
 	w.awaitReady("s")
 	w.atRest()
 }
+
+func TestRevisionDropsTheStateThatNoLongerFits(t *testing.T) {
+	w := newWorld(t)
+	template := scripted(runner("a", "", scriptlet("normal", "write")), "write", `notes.count = 5; notes.notes = {k: 'v'}; puccini.write(clout)`)
+	w.submit("s", inline(template))
+	w.awaitOutput("s", "count", "5")
+	w.edit("s", inline(strings.NewReplacer("count: { type: integer }", "count: { type: boolean }", "puccini.write(clout)", "").Replace(template)))
+	if outputs := w.awaitReady("s").Status.Outputs; outputs["count"] != "" || outputs["notes"] != `{"k":"v"}` {
+		t.Errorf("the outputs are %v", outputs)
+	}
+	w.atRest()
+}
+
+func TestScriptletCannotGiveASecretAway(t *testing.T) {
+	w := newWorld(t)
+	w.create(secretKind, "inputs", "stringData: {value: very-secret}")
+	w.submit("s", secretInputs("inputs"), inline(scripted(runner("a", "", scriptlet("normal", "leak, retries: 0, arguments: { p: "+theValue+" }")),
+		"leak", `puccini.log.infof('got %s', args.p.toUpperCase()); throw new Error(args.p.toUpperCase())`)))
+	service := w.awaitReason("s", v1alpha1.ReasonModeFailed, "scriptlet", "withheld")
+	if strings.Contains(fmt.Sprint(service.Status)+w.operator.log.String(), "VERY-SECRET") {
+		t.Error("the status or the log shows the secret")
+	}
+}

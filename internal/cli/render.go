@@ -2,9 +2,7 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,7 +30,7 @@ func (a *app) renderCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := a.plan(command.Context(), instance, clout.Environment{Namespace: a.flags.namespace})
+		plan, err := a.plan(command.Context(), instance, clout.Environment{Namespace: a.flags.namespace}, a.download, a.standInImage)
 		if err != nil {
 			return err
 		}
@@ -43,44 +41,6 @@ func (a *app) renderCommand() *cobra.Command {
 		return a.printObjectStream(objects)
 	}
 	return command
-}
-
-// plan renders an instance with the charts that it names on servers. One that needs a Secret stays pending.
-func (a *app) plan(ctx context.Context, instance *clout.Instance, environment clout.Environment) (*clout.Plan, error) {
-	plan, err := instance.Render(ctx, environment)
-	if err != nil {
-		return nil, err
-	}
-	artifacts := map[string]map[string]clout.Input{}
-	for _, node := range plan.Nodes {
-		for _, artifact := range node.Artifacts {
-			download := artifact.Download
-			if _, have := environment.Artifacts[node.Name][artifact.Name]; have || download == nil {
-				continue
-			}
-			if download.AuthSecret != "" || download.TLSSecret != "" {
-				a.notef("%s", printable(node.Name+" is not downloaded: only the operator reads its authSecret and tlsSecret"))
-				continue
-			}
-			content, err := download.Fetch(ctx, a.fetcher(), nil, nil)
-			if err != nil {
-				return nil, fmt.Errorf("node %s: %w", node.Name, err)
-			}
-			if artifacts[node.Name] == nil {
-				artifacts[node.Name] = map[string]clout.Input{}
-				maps.Copy(artifacts[node.Name], environment.Artifacts[node.Name])
-			}
-			artifacts[node.Name][artifact.Name] = content
-		}
-	}
-	if len(artifacts) == 0 {
-		return plan, nil
-	}
-	all := map[string]map[string]clout.Input{}
-	maps.Copy(all, environment.Artifacts)
-	maps.Copy(all, artifacts)
-	environment.Artifacts = all
-	return instance.Render(ctx, environment)
 }
 
 // knownObjects gives the objects that wait for nothing, and tells what it leaves out.

@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/internal/outbound"
 )
 
 const sshConnectTimeout = 30 * time.Second
@@ -58,6 +57,10 @@ func handshake(ctx context.Context, call *clout.SSHCall, known knownHosts, algor
 	if err != nil {
 		return nil, fmt.Errorf(`input "key" must be a private key with no passphrase: %w`, err)
 	}
+	if call.Host == "" || net.ParseIP(call.Host).IsUnspecified() {
+		// Templates seed an address with 0.0.0.0, which would lead to the operator's own machine.
+		return nil, fmt.Errorf("the host is %q, which is no address yet", call.Host)
+	}
 	address := net.JoinHostPort(call.Host, strconv.Itoa(call.Port))
 	trusted := call.HostKey
 	if trusted == "" {
@@ -82,8 +85,7 @@ func handshake(ctx context.Context, call *clout.SSHCall, known knownHosts, algor
 
 	ctx, cancel := context.WithTimeout(ctx, sshConnectTimeout)
 	defer cancel()
-	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkAddress(address) }}
-	conn, err := dialer.DialContext(ctx, "tcp", address)
+	conn, err := outbound.Policy{}.Dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
@@ -95,18 +97,6 @@ func handshake(ctx context.Context, call *clout.SSHCall, known knownHosts, algor
 		return nil, fmt.Errorf("%s@%s: %w", call.Username, address, err)
 	}
 	return ssh.NewClient(session, channels, requests), nil
-}
-
-// checkAddress keeps templates away from a cloud's metadata service, whatever name leads there.
-func checkAddress(address string) error {
-	target, err := netip.ParseAddrPort(address)
-	if err != nil {
-		return err
-	}
-	if ip := target.Addr().Unmap(); ip.IsLinkLocalUnicast() || ip.IsUnspecified() || ip.IsMulticast() {
-		return fmt.Errorf("%s is a link-local, multicast or placeholder address", ip)
-	}
-	return nil
 }
 
 // keyOn reads a line of a .pub or known_hosts file. Both parse as one of authorized_keys.

@@ -143,13 +143,11 @@ func TestCancellingEndsTheRemoteProcesses(t *testing.T) {
 	}
 }
 
-func TestAddressRule(t *testing.T) {
-	for address, allowed := range map[string]bool{
-		"10.0.0.1:22": true, "[2001:db8::1]:22": true, "0.0.0.0:22": false,
-		"169.254.1.1:22": false, "[::ffff:169.254.1.1]:22": false, "[fe80::1%eth0]:22": false,
-	} {
-		if err := checkAddress(address); (err == nil) != allowed {
-			t.Errorf("%s: %v", address, err)
-		}
+func TestAPlaceholderAddressIsNotDialled(t *testing.T) {
+	_, commandOf := startSSH(t)
+	c := commandOf("true")
+	c.SSH.Host = "0.0.0.0"
+	if _, err := runSSH(t.Context(), c, memory{}); !strings.Contains(fmt.Sprint(err), "no address yet") {
+		t.Errorf("got %v", err)
 	}
 }

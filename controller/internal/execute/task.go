@@ -13,6 +13,7 @@ import (
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/internal/ansible"
+	"github.com/calaf-orchestrator/calaf/internal/inputs"
 	"github.com/calaf-orchestrator/calaf/internal/recall"
 )
 
@@ -55,7 +56,7 @@ func (t task) do(ctx context.Context, failures int) error {
 func (t task) call(ctx context.Context) (*clout.Change, error) {
 	instance, environment := t.pass.Instance, t.pass.Environment
 	if t.Scriptlet != nil {
-		return t.read(instance.Update(ctx, environment, t.Scriptlet.Name, t.Scriptlet.Arguments))
+		return t.read(instance.Update(ctx, environment, *t.Scriptlet))
 	}
 	var stdin bytes.Buffer
 	if err := instance.WriteClout(ctx, &stdin, clout.CloutOptions{Format: "yaml", Environment: environment}); err != nil {
@@ -107,7 +108,7 @@ func (t task) read(change *clout.Change, err error) (*clout.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	change.Withhold(t.pass.Redactor.Reveals)
+	change.Withhold(t.redactor().Reveals)
 	if ignored := change.Ignored; len(ignored) > 0 {
 		t.warn("only attributes, outputs and state may change, and none to a secret; ignored: " + strings.Join(ignored[:min(len(ignored), 5)], ", "))
 	}
@@ -115,12 +116,13 @@ func (t task) read(change *clout.Change, err error) (*clout.Change, error) {
 }
 
 func (t task) warn(message string) {
-	t.pass.Warn(t.pass.Redactor.Redact(fmt.Sprintf("node %q, %s: %s", t.node, t.Name, message)))
+	t.pass.Warn(t.redactor().Redact(fmt.Sprintf("node %q, %s: %s", t.node, t.Name, message)))
 }
 
 // merge refuses an answer with which the template would no longer render, since the Service could never get past it.
 func (t task) merge(ctx context.Context, next *recall.Record, change *clout.Change) error {
-	if change == nil || change.Empty() {
+	// An answer that comes too late was never checked against the revision that now runs.
+	if change == nil || change.Empty() || next.Revision != t.pass.Record.Revision {
 		return nil
 	}
 	environment := t.pass.Environment
@@ -154,11 +156,16 @@ func (t task) end(next *recall.Record, failure string) {
 	next.Steps = with(next.Steps, t.step.id(), record)
 }
 
-func (t task) describe(err error) string {
+func (t task) redactor() inputs.Redactor {
 	redactor := t.pass.Redactor
 	for _, secret := range t.Secrets {
 		redactor = redactor.With(secret)
 	}
+	return redactor
+}
+
+func (t task) describe(err error) string {
+	redactor := t.redactor()
 	var stderr string
 	if failure, ok := errors.AsType[*commandError](err); ok {
 		// Redacted before it is cut, or a part of a secret could remain.

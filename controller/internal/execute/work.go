@@ -39,8 +39,10 @@ type Work struct {
 	committing sync.Mutex
 	record     atomic.Pointer[recall.Record]
 
-	mutex   sync.Mutex
-	runs    map[runID]*run
+	mutex sync.Mutex
+	runs  map[runID]*run
+	// active counts the runs that have an attempt under way.
+	active  int
 	watches map[podQuery]*podWatch
 }
 
@@ -100,14 +102,15 @@ func (r *Report) retryAt(due time.Time) {
 func (w *Work) Record() *recall.Record { return w.record.Load() }
 
 // Begin starts a round for a new mode or revision, and cancels the executions of the last.
-func (w *Work) Begin(ctx context.Context, mode, revision string) (*recall.Record, error) {
+// fit gives the part of the state that the revision can take.
+func (w *Work) Begin(ctx context.Context, mode, revision string, fit func(clout.State) (clout.State, error)) (*recall.Record, error) {
 	w.mutex.Lock()
 	w.sweep(func(id runID, _ *run) bool { return !id.artifact })
 	w.mutex.Unlock()
-	err := w.commit(ctx, func(next *recall.Record) error {
+	err := w.commit(ctx, func(next *recall.Record) (err error) {
 		next.Round, next.Mode, next.Revision, next.Steps = next.Round+1, mode, revision, nil
-		next.State = next.State.WithoutReports()
-		return nil
+		next.State, err = fit(next.State.WithoutReports())
+		return err
 	})
 	return w.record.Load(), err
 }
@@ -190,19 +193,13 @@ func (w *Work) attempt(id runID, inputs string, report *Report, do func(ctx cont
 	r := w.runs[id]
 	if r == nil {
 		r = &run{inputs: inputs}
-		w.runs[id] = r
-	}
-	active := 0
-	for _, other := range w.runs {
-		if other.cancel != nil {
-			active++
-		}
 	}
 	if r.cancel == nil && time.Now().Before(r.due) {
 		report.retryAt(r.due)
-	} else if r.cancel == nil && active < runsAtOnce && w.ctx.Err() == nil {
+	} else if r.cancel == nil && w.active < runsAtOnce && w.ctx.Err() == nil {
 		ctx, cancel := context.WithCancelCause(w.ctx)
-		r.cancel = cancel
+		r.cancel, w.runs[id] = cancel, r
+		w.active++
 		failures := r.failures
 		w.running.Go(func() {
 			defer w.service.Wake()
@@ -227,6 +224,7 @@ func (w *Work) finish(id runID, r *run, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	r.cancel = nil
+	w.active--
 	if err == nil || r.cancelled {
 		delete(w.runs, id)
 		return
