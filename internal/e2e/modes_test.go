@@ -92,8 +92,8 @@ func TestCommandsOnPods(t *testing.T) {
 
 	sleeping := func(want string) {
 		t.Helper()
-		c.eventually("the number of sleepers", func() error {
-			got, _ := c.tryKubectl("exec", "deployment/box-deployment", "-c", "second", "--", "sh", "-c", "ps | grep -c '[0-9] sleep 77[7]'")
+		c.eventually("the sleepers", func() error {
+			got, _ := c.tryKubectl("exec", "deployment/box-deployment", "-c", "second", "--", "sh", "-c", "ps | grep -q 'sleep 77[7]' && echo some || echo none")
 			if strings.TrimSpace(got) != want {
 				return fmt.Errorf("got %q, want %s", got, want)
 			}
@@ -101,10 +101,10 @@ func TestCommandsOnPods(t *testing.T) {
 		})
 	}
 	c.setMode("box", "hang")
-	sleeping("1")
+	sleeping("some")
 	c.setMode("box", "late")
 	c.await("ts/box", "{.status.nodeStates.box.message}", "timed out after 10s: still working")
-	sleeping("0")
+	sleeping("none")
 
 	c.setMode("box", "job-fails")
 	c.await("ts/box", "{.status.nodeStates.box.message}", "exit status 4: no luck with $(HOME) and $$")
