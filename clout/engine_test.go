@@ -275,7 +275,7 @@ func TestDefaultThatManyNodesTakeMeetsALimit(t *testing.T) {
 	for i := range 2000 {
 		text += fmt.Sprintf("    n%d: { type: N }\n", i)
 	}
-	refusal(t, text, nil, "limit of 4000000 values")
+	_ = refusal(t, text, nil, "limit of 4000000 values")
 }
 
 func TestTemplateThatIsWrongThroughout(t *testing.T) {

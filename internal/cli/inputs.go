@@ -51,6 +51,9 @@ func (a *app) inputs(ctx context.Context, flags *inputFlags) (clout.Inputs, erro
 		if err != nil {
 			return nil, err
 		}
+		if len(values) == 0 {
+			a.warnf("%s has no inputs", name)
+		}
 		maps.Copy(texts, values)
 	}
 	maps.Copy(texts, given)

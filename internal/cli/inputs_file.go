@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/calaf-orchestrator/calaf/internal/text"
+	"github.com/calaf-orchestrator/calaf/internal/yamlsyntax"
 )
 
 // inputsNodeLimit bounds what aliases can expand to.
@@ -19,12 +20,14 @@ const inputsNodeLimit = 1_000_000
 func parseInputs(name string, content []byte) (map[string]string, error) {
 	file := inputsFile{name: name, open: map[*yaml.Node]bool{}}
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text.Decode(content))); ; {
+	content = yamlsyntax.Ease(text.Decode(content))
+	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, file.syntaxError(err)
+			fault := yamlsyntax.Explain(err, content)
+			return nil, fmt.Errorf("%s:%d:%d: %s", name, fault.Line, fault.Column, fault.Message)
 		}
 		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 			continue
@@ -67,14 +70,6 @@ type inputsFile struct {
 
 func (f *inputsFile) errorAt(node *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("%s:%d:%d: %s", f.name, node.Line, node.Column, fmt.Sprintf(format, args...))
-}
-
-func (f *inputsFile) syntaxError(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(message, "line "); ok {
-		return fmt.Errorf("%s:%s", f.name, rest)
-	}
-	return fmt.Errorf("%s: %s", f.name, message)
 }
 
 // expand copies a node without aliases, merge keys and comments, so that each value can stand alone.

@@ -45,7 +45,7 @@ func TestProblemsNameThePlaceAndTheWayOut(t *testing.T) {
 
 		"node_types: { N: { properties: { p: {} } } }":                                                        `the property "p" needs the keyname "type"`,
 		"node_types: { N: { properties: { p: { type: string, required: no } } } }":                            `write true or false`,
-		"node_types: { N: { properties: { p: { type: string, constraints: [ min_lenght: 1 ] } } } }":          `did you mean "min_length"?`,
+		"node_types: { N: { properties: { p: { type: string, constraints: [ min_lngth: 1 ] } } } }":           `did you mean "min_length"?`,
 		"node_types: { N: { properties: { p: { type: string } } } }\n" + nodes("n: { type: N }"):              `needs a value for the required property "p"`,
 		"node_types: { N: { derived_from: Gone } }\n" + nodes("n: { type: N, properties: { inherited: 1 } }"): `no node type named "Gone"`,
 		"data_types: { T: { derived_from: string, properties: { a: { type: string } } } }":                    `cannot have properties`,

@@ -59,7 +59,7 @@ func handle(job *worker.Job) []byte {
 	return nil
 }
 
-func recurse(depth byte) byte { return recurse(depth+1) + depth }
+func recurse(depth byte) byte { return recurse(depth+1) + depth } //nolint:staticcheck // It is meant to overflow.
 
 func newPool(t *testing.T, options worker.Options) *worker.Pool {
 	t.Helper()

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/calaf-orchestrator/calaf/internal/yamlsyntax"
 )
 
 // maxFaults keeps a file that is wrong throughout from costing more to report than to read.
@@ -184,8 +186,8 @@ func (b *builder) scalar(node *Node, from *yaml.Node) {
 	}
 	node.Kind = plainKind(from.Value)
 	if node.Kind == String {
-		if at := misplacedSpace(from.Value); at >= 0 {
-			b.fail(from.Line, from.Column+utf8.RuneCountInString(from.Value[:at]), "%s", spaceMessage(from.Value[at:]))
+		if at := yamlsyntax.MisplacedSpace(from.Value); at >= 0 {
+			b.fail(from.Line, from.Column+utf8.RuneCountInString(from.Value[:at]), "%s", yamlsyntax.SpaceMessage(from.Value[at:]))
 		}
 	}
 }
@@ -211,7 +213,7 @@ func (b *builder) checkKey(node *Node) {
 	if node.Kind != String || node.Quoted {
 		return
 	}
-	if trimmed := strings.TrimRightFunc(node.Text, isOddSpace); trimmed != node.Text && trimmed != "" {
-		b.fail(node.Line, node.Column+utf8.RuneCountInString(trimmed), "%s", spaceMessage(node.Text[len(trimmed):]))
+	if trimmed := strings.TrimRightFunc(node.Text, yamlsyntax.IsOddSpace); trimmed != node.Text && trimmed != "" {
+		b.fail(node.Line, node.Column+utf8.RuneCountInString(trimmed), "%s", yamlsyntax.SpaceMessage(node.Text[len(trimmed):]))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/calaf-orchestrator/calaf/internal/text"
+	"github.com/calaf-orchestrator/calaf/internal/yamlsyntax"
 )
 
 // The limits that apply where [Limits] has a zero.
@@ -87,7 +88,7 @@ func Parse(data []byte, limits Limits) (*Document, error) {
 		return document, nil
 	}
 	slices.SortStableFunc(b.faults, func(x, y Fault) int { return cmp.Or(x.Line-y.Line, x.Column-y.Column) })
-	lines := NewLines(document.Text)
+	lines := yamlsyntax.NewLines(document.Text)
 	for i := range b.faults {
 		b.faults[i].Source = lines.At(b.faults[i].Line)
 	}
@@ -105,7 +106,7 @@ func (b *builder) decode(source []byte) (root *yaml.Node) {
 		b.tooLarge(1, 1)
 		return nil
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(withoutVersionDirective(source)))
+	decoder := yaml.NewDecoder(bytes.NewReader(yamlsyntax.Ease(source)))
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -116,7 +117,11 @@ func (b *builder) decode(source []byte) (root *yaml.Node) {
 			}
 			return root
 		case err != nil:
-			b.faults = append(b.faults, explain(err, source, b.limits))
+			fault := yamlsyntax.Explain(err, source)
+			if strings.Contains(fault.Message, "exceeded max depth") {
+				fault.Message = tooDeep(b.limits)
+			}
+			b.fail(fault.Line, fault.Column, "%s", fault.Message)
 			return nil
 		}
 		content := document.Content[0]
@@ -129,50 +134,4 @@ func (b *builder) decode(source []byte) (root *yaml.Node) {
 		}
 		root = content
 	}
-}
-
-// withoutVersionDirective turns "%YAML 1.2", which the parser refuses, into a comment.
-func withoutVersionDirective(source []byte) []byte {
-	offset := 0
-	for line := range bytes.Lines(source) {
-		if bytes.HasPrefix(line, []byte("%YAML 1.")) {
-			source = bytes.Clone(source)
-			source[offset] = '#'
-			break
-		}
-		if line := bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
-			break
-		}
-		offset += len(line)
-	}
-	return source
-}
-
-// Lines finds the lines of a text by number.
-type Lines struct {
-	text   []byte
-	starts []int
-}
-
-// NewLines indexes a text.
-func NewLines(source []byte) Lines {
-	lines := Lines{text: source}
-	offset := 0
-	for line := range bytes.Lines(source) {
-		lines.starts = append(lines.starts, offset)
-		offset += len(line)
-	}
-	return lines
-}
-
-// Count returns the number of lines.
-func (l Lines) Count() int { return len(l.starts) }
-
-// At returns a line without its end, or "" when there is no such line. The first is 1.
-func (l Lines) At(number int) string {
-	if number < 1 || number > len(l.starts) {
-		return ""
-	}
-	line, _, _ := bytes.Cut(l.text[l.starts[number-1]:], []byte("\n"))
-	return string(line)
 }

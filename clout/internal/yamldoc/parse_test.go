@@ -18,6 +18,7 @@ func TestValues(t *testing.T) {
 		"0755": int64(0o755), "0o17": int64(15), "-0x1F": int64(-31), "08": int64(8), "1_000": int64(1000),
 		"1.10": 1.1, "1e3": 1000.0, "-.5": -0.5, "!!float 1": 1.0,
 		"'3'": "3", "!!str 3": "3", "2024-01-02": "2024-01-02", "1.2.3": "1.2.3", "500m": "500m", "0x-1": "0x-1", "yes": "yes", ".": ".",
+		`"\ud83d\uDE00 \\ud83d \u00e9"`: `😀 \ud83d é`, `\ud83d\ude00`: `\ud83d\ude00`,
 		"True": true, "~": nil,
 		"10\u00a0km":                         "10\u00a0km",
 		"%YAML 1.2\n---\na\n---\n":           "a",
@@ -78,6 +79,7 @@ func TestFaults(t *testing.T) {
 		{"wrong tag", "a: !!int b", "its tag !!int"},
 		{"control", "a: 1\nb: \x01", "2:4: the file has a control character"},
 		{"indentation", "a:\n  b:\n    c: 1\n    d: [1]\n   e: 2\n", "5:4: invalid YAML"},
+		{"fence", "```yaml\na: 1\n```", "1:1: this line is a fence from Markdown"},
 		{"open quote", "a: 1\nb: 'x\n", "a quote is not closed"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -1,4 +1,6 @@
-package yamldoc
+// Package yamlsyntax stands between people's files and the YAML parser: it eases what the parser needlessly refuses,
+// and turns its complaints into ones that name the cause and the place.
+package yamlsyntax
 
 import (
 	"fmt"
@@ -8,16 +10,16 @@ import (
 	"unicode/utf8"
 )
 
-// isOddSpace says that r looks like a space, or like nothing, while YAML takes it for a letter.
-func isOddSpace(r rune) bool {
+// IsOddSpace says that r looks like a space, or like nothing, while YAML takes it for a letter.
+func IsOddSpace(r rune) bool {
 	return r > unicode.MaxASCII && (unicode.Is(unicode.Zs, r) || r == '\u200b' || r == '\ufeff')
 }
 
-// misplacedSpace finds an odd space where YAML needs a real one: at the start, after the dash
+// MisplacedSpace finds an odd space where YAML needs a real one: at the start, after the dash
 // of a list, or after the colon of a key. It returns -1 when there is none.
-func misplacedSpace(plain string) int {
+func MisplacedSpace(plain string) int {
 	for at, r := range plain {
-		if !isOddSpace(r) {
+		if !IsOddSpace(r) {
 			continue
 		}
 		before := plain[:at]
@@ -28,7 +30,8 @@ func misplacedSpace(plain string) int {
 	return -1
 }
 
-func spaceMessage(from string) string {
+// SpaceMessage complains of the odd space that a text starts with.
+func SpaceMessage(from string) string {
 	r, _ := utf8.DecodeRuneInString(from)
 	name := "an invisible character"
 	if r == '\u00a0' || r == '\u202f' {
@@ -37,8 +40,14 @@ func spaceMessage(from string) string {
 	return fmt.Sprintf("%s (%U) stands where YAML needs an ordinary space; replace it, or put the text in quotes", name, r)
 }
 
-// explain turns the parser's complaint into a fault that names the cause and the place.
-func explain(err error, source []byte, limits Limits) Fault {
+// Fault is what is wrong with a text, and where. Lines and columns start at 1.
+type Fault struct {
+	Line, Column int
+	Message      string
+}
+
+// Explain turns the parser's complaint into a fault that names the cause and the place.
+func Explain(err error, source []byte) Fault {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	lines := NewLines(source)
 	fault := Fault{Line: 1}
@@ -52,8 +61,8 @@ func explain(err error, source []byte, limits Limits) Fault {
 		fault.Line = max(1, min(fault.Line, lines.Count()))
 	}
 	switch {
-	case strings.Contains(message, "exceeded max depth"):
-		return Fault{Line: fault.Line, Column: 1, Message: tooDeep(limits)}
+	case strings.HasPrefix(lines.At(fault.Line), "```"):
+		return Fault{fault.Line, 1, "this line is a fence from Markdown, not YAML; delete it, and the one at the end"}
 	case strings.HasPrefix(message, "unknown anchor '"):
 		name := strings.TrimSuffix(strings.TrimPrefix(message, "unknown anchor '"), "' referenced")
 		fault = find(lines, func(line string) int { return strings.Index(line, "*"+name) })
@@ -136,9 +145,9 @@ func invisibleCause(lines Lines, near int) (Fault, bool) {
 			return Fault{Line: number, Column: at + 1, Message: "this line is indented with a tab; YAML needs spaces"}, true
 		}
 		content = strings.TrimPrefix(content, "- ")
-		if at := misplacedSpace(content); at >= 0 {
+		if at := MisplacedSpace(content); at >= 0 {
 			column := utf8.RuneCountInString(line[:len(line)-len(content)+at]) + 1
-			return Fault{Line: number, Column: column, Message: spaceMessage(content[at:])}, true
+			return Fault{Line: number, Column: column, Message: SpaceMessage(content[at:])}, true
 		}
 	}
 	return Fault{}, false
