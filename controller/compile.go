@@ -18,7 +18,7 @@ func (c *Controller) compile(ctx context.Context, s *Scope) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		*s.track = track{template: template}
+		*s.track = track{tree: s.tree, template: template}
 	}
 	s.template = s.track.template
 	for _, warning := range s.template.Warnings() {
@@ -42,7 +42,7 @@ func (s *Scope) compileTree(ctx context.Context, tree *source.Tree) (*clout.Temp
 	}
 	if err != nil && !isVerdict(err) {
 		// The tree's files may have gone with the cache.
-		s.memory.origin = origin{}
+		s.memory.origin, s.track.tree = origin{}, nil
 		s.c.storedTrees.Remove(tree.Digest())
 	}
 	return template, templateFailure(err)
@@ -64,7 +64,7 @@ func (c *Controller) bind(ctx context.Context, s *Scope) (Result, error) {
 		if err != nil && !isVerdict(err) {
 			return Result{}, err
 		}
-		*t = track{template: t.template, inputs: given, instance: instance, bindError: err, redactor: s.redactor}
+		*t = track{tree: t.tree, template: t.template, inputs: given, instance: instance, bindError: err, redactor: s.redactor}
 	}
 	s.instance, s.redactor = s.track.instance, s.track.redactor
 	return proceed(s.track.bindError)

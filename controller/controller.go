@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"container/list"
 	"context"
 	"fmt"
 	"log/slog"
@@ -85,6 +86,7 @@ type Controller struct {
 
 	mu       sync.Mutex
 	memories map[types.NamespacedName]*memory
+	warm     list.List
 }
 
 // NewController returns an operator that is ready to run. It makes no request.

@@ -77,7 +77,7 @@ func (r *rollout) hindrance(held *owned, object wanted, obstacle string) string 
 	if !r.isUntried(object) {
 		return ""
 	}
-	if r.halted == "" && time.Now().After(r.deadline) {
+	if r.halted == "" && len(r.tried) >= stepsPerTurn && time.Now().After(r.deadline) {
 		r.halted = "waiting for its turn"
 		r.requeueAfter(time.Millisecond)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,7 +21,9 @@ import (
 
 // cloutFile is a Service's compiled Clout in the cache. It is immutable.
 type cloutFile struct {
-	instance   *clout.Instance
+	// digest and inputs are what it was made from.
+	digest     string
+	inputs     clout.Inputs
 	path, hash string
 	// written describes the file as we left it, and is nil if err says why it could not be written.
 	written fs.FileInfo
@@ -67,7 +70,7 @@ func (cloutFolder) remove(file *cloutFile) {
 // writeClout keeps the Service's file true. A cache that cannot be written stops nothing.
 func (s *Scope) writeClout(ctx context.Context) error {
 	file := s.memory.file.Load()
-	if file == nil || file.instance != s.instance || !file.intact() {
+	if file == nil || file.digest != s.template.Digest() || !maps.Equal(file.inputs, s.track.inputs) || !file.intact() {
 		var content bytes.Buffer
 		err := s.evaluate(ctx, func(ctx context.Context) error {
 			return s.instance.WriteClout(ctx, &content, clout.CloutOptions{Format: "yaml"})
@@ -75,7 +78,10 @@ func (s *Scope) writeClout(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		file = &cloutFile{instance: s.instance, path: s.c.files.pathOf(s.service), hash: fmt.Sprintf("sha256:%x", sha256.Sum256(content.Bytes()))}
+		file = &cloutFile{
+			digest: s.template.Digest(), inputs: s.track.inputs,
+			path: s.c.files.pathOf(s.service), hash: fmt.Sprintf("sha256:%x", sha256.Sum256(content.Bytes())),
+		}
 		file.written, file.err = s.c.files.write(file.path, content.Bytes())
 		s.memory.file.Store(file)
 	}

@@ -116,3 +116,24 @@ func TestServiceMovesBetweenShardsWithItsChildren(t *testing.T) {
 	}
 	w.get("coordination.k8s.io/v1 Lease", "calaf-operator-b")
 }
+
+// The operator keeps the evaluated templates of only its most recent Services.
+func TestServiceThatWasLongAtRestIsStillTended(t *testing.T) {
+	w := newWorld(t)
+	w.register("shared", topology(thing("a", configMapKind, "metadata: { name: "+theValue+" }, fields: { data: { v: x } }")))
+	const services = 70
+	for i := range services {
+		w.submit("s"+strconv.Itoa(i), fromCatalog("shared"), input("value", "c"+strconv.Itoa(i)))
+		if i == 0 {
+			w.awaitReady("s0")
+		}
+	}
+	w.awaitEvents("s"+strconv.Itoa(services-1), controller.EventInstantiated, 1)
+	w.atRest()
+
+	w.patch(configMapKind, "c0", "data: {v: edited}")
+	w.awaitField(configMapKind, "c0", "data.v", "x")
+	if requests := w.operator.drain(); len(matching(requests, "/configmaps/")) != 1 || len(matching(requests, "/secrets")) != 0 {
+		t.Errorf("the repair took %q", requests)
+	}
+}

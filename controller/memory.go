@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"container/list"
 	"sync/atomic"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/calaf-orchestrator/calaf/clout"
+	"github.com/calaf-orchestrator/calaf/clout/source"
 	"github.com/calaf-orchestrator/calaf/internal/inputs"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
@@ -23,6 +25,8 @@ type memory struct {
 	priority, running int
 	// seen is when the current spec was first seen.
 	seen time.Time
+	// warm is the Service's place among those whose tracks are kept.
+	warm *list.Element
 
 	// written is the version of the Service that our last write made.
 	written atomic.Uint64
@@ -61,6 +65,7 @@ type recollection struct {
 
 // track holds each step's result together with what it was computed from.
 type track struct {
+	tree     *source.Tree
 	template *clout.Template
 
 	inputs    clout.Inputs
@@ -75,6 +80,35 @@ type track struct {
 
 	prepared map[preparedKey]preparedObject
 	matches  map[matchKey]clout.Match
+}
+
+// maxWarm is how many Services keep their evaluated template between passes. The others evaluate it again, in a millisecond or two.
+const maxWarm = 64
+
+// keepWarm notes that a Service has just had a pass, and lets go of the track of the one whose last pass is longest ago.
+// It must be called with the lock held.
+func (c *Controller) keepWarm(m *memory) {
+	if m.warm != nil {
+		c.warm.MoveToFront(m.warm)
+		return
+	}
+	m.warm = c.warm.PushFront(m)
+	if c.warm.Len() <= maxWarm {
+		return
+	}
+	if oldest, ok := c.warm.Remove(c.warm.Back()).(*memory); ok {
+		if oldest.warm = nil; oldest.pass == nil {
+			oldest.wanted.cool()
+		}
+	}
+}
+
+// cool drops what is cheap to compute again. A large or faulty template is not, nor one that needs a worker or runs executions.
+func (t *track) cool() {
+	const cheapNodes = 50
+	if t.plan != nil && len(t.plan.Nodes) <= cheapNodes && !t.template.Isolated() && !t.template.Needs().State {
+		*t = track{tree: t.tree}
+	}
 }
 
 // remember must be called with the lock held.

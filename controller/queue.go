@@ -47,6 +47,7 @@ type pass struct {
 	seen time.Time
 	// turn is when the pass last got a worker, in Unix nanoseconds, or 0 while it has none.
 	turn atomic.Int64
+	steps int
 	// away says that the pass waits off the workers. It is guarded by the Controller's lock.
 	away bool
 }
@@ -65,9 +66,13 @@ func (p *pass) offWorker(ctx context.Context, slow func(context.Context) error) 
 	return err
 }
 
-// share lets other Services have the worker if this pass has held it for long.
+// stepsPerTurn is how many requests or renders a pass makes before other Services get its worker. It is a count and not
+// a time, so that a slow API server does not break up the passes of small Services.
+const stepsPerTurn = 50
+
+// share counts a step, and lets other Services have the worker if this pass has had its turn.
 func (p *pass) share() {
-	if time.Since(time.Unix(0, p.turn.Load())) > 250*time.Millisecond {
+	if p.steps++; p.steps%stepsPerTurn == 0 {
 		p.yield(func() {})
 	}
 }
@@ -113,6 +118,7 @@ func (c *Controller) work(_ context.Context, request reconcile.Request) (reconci
 
 	p.supersede()
 	m.pass = nil
+	c.keepWarm(m)
 	switch {
 	case m.dirty || m.touched:
 		c.enqueue(key, m.priority, 0)

@@ -27,8 +27,8 @@ func (s *Scope) isStored(ctx context.Context, digest string) (bool, error) {
 
 // storedTree returns a template of the Service's namespace. Knowing the digest of another namespace's is not enough.
 func (s *Scope) storedTree(ctx context.Context, digest string) (*source.Tree, error) {
-	if known := s.track.template; known != nil && known.Digest() == digest {
-		return known.Tree(), nil
+	if known := s.track.tree; known != nil && known.Digest() == digest {
+		return known, nil
 	}
 	stored, err := s.isStored(ctx, digest)
 	if err != nil {
@@ -50,8 +50,8 @@ func (s *Scope) storedTree(ctx context.Context, digest string) (*source.Tree, er
 
 // runningTree returns the template of the revision that runs, without its source.
 func (s *Scope) runningTree(ctx context.Context) (*source.Tree, error) {
-	if known := s.memory.wanted.template; known != nil && known.Digest() == s.status.TemplateDigest {
-		return known.Tree(), nil
+	if known := s.memory.wanted.tree; known != nil && known.Digest() == s.status.TemplateDigest {
+		return known, nil
 	}
 	return s.storedTree(ctx, s.status.TemplateDigest)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -119,6 +120,8 @@ func (a *app) runOperator(command *cobra.Command, given operatorRunFlags) (err e
 	if err != nil {
 		return usagef("%v", err)
 	}
+	// This ends the head start that package headroom gives short commands, which would only raise the operator's peak.
+	runtime.GC()
 	return operator.Run(command.Context())
 }
 

@@ -21,6 +21,7 @@ type Options struct {
 	// SlowAfter is when a call gives up its place to those that wait, and runs on beside them. The default is a second.
 	SlowAfter time.Duration
 	// IdleFor is how long a worker waits for another call. The default is 30 seconds.
+	// After its first call, it waits for only a sixtieth of that.
 	IdleFor time.Duration
 	Log     *slog.Logger
 }
@@ -191,7 +192,12 @@ func (p *Pool) put(worker *process) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.idle = append(p.idle, worker)
-	worker.expiry = time.AfterFunc(p.options.IdleFor, func() {
+	// Most templates need a worker once, to be compiled, and an idle one is a second copy of the program in memory.
+	idleFor := p.options.IdleFor
+	if worker.served++; worker.served == 1 {
+		idleFor /= 60
+	}
+	worker.expiry = time.AfterFunc(idleFor, func() {
 		p.mutex.Lock()
 		at := slices.Index(p.idle, worker)
 		if at >= 0 {

@@ -48,6 +48,8 @@ func (d *Death) Error() string {
 var errGone = errors.New("the worker process ended before it took the call")
 
 type process struct {
+	// served counts its calls.
+	served int
 	command *exec.Cmd
 	encoder *gob.Encoder
 	decoder *gob.Decoder
