@@ -100,6 +100,7 @@ func TestFaultyInputsAreNamedAtTheirDefinition(t *testing.T) {
 		{"type: integer", "value", "", "is required"},
 		{"type: integer", "value", "[", "YAML"},
 		{"type: integer", "vaule", "1", `no input named "vaule"; did you mean "value"?`},
+		{"type: string", "value", "\xff\xfe", "not UTF-8"},
 		{"type: boolean", "value", "yes", "must be a boolean"},
 		{"type: scalar-unit.size", "value", "5 parsecs", "units"},
 		{"type: timestamp", "value", "2023-02-29", "must be a timestamp"},

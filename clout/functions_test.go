@@ -13,6 +13,9 @@ const functionsTemplate = plainHead + `
 metadata:
   puccini.scriptlet:tosca.function.twice: "exports.evaluate = n => 2 * n;"
   puccini.scriptlet:tosca.function.my_name: "exports.evaluate = function() { return this.site.properties.name; };"
+  puccini.scriptlet:tosca.function.read: "exports.evaluate = function() { return require('tosca.lib.utils').getNestedValue.call(this, 'attribute', 'attributes', arguments); };"
+  puccini.scriptlet:tosca.function.peek: "exports.evaluate = (node, name) => clout.coerce(clout.vertexes['node/' + node].properties.properties[name]);"
+  puccini.scriptlet:tosca.function.again: "exports.evaluate = () => clout.coerce({ $functionCall: { name: 'again', arguments: [] } });"
   puccini.scriptlet:tosca.converter.json: "exports.convert = JSON.stringify;"
 data_types:
   Settings:
@@ -104,6 +107,8 @@ func TestFunctions(t *testing.T) {
 		`{ get_artifact: [ app, page ] }`:                        "https://example.com/page.html",
 		`{ get_artifact: [ app, page, /srv/page ] }`:             "/srv/page",
 		`{ twice: [ 21 ] }`:                                      "42",
+		`{ read: [ server, api, port ] }`:                        "8080",
+		`{ peek: [ app, value ] }`:                               "4-app",
 		`9007199254740993`:                                       "9007199254740993",
 	} {
 		t.Run(expression, func(t *testing.T) {
@@ -122,6 +127,7 @@ func TestOutputsThatAreNotThereYet(t *testing.T) {
 		`{ twice: [ { get_attribute: [ app, address ] } ] }`,
 		`{ get_operation_output: [ app, Standard, create, id ] }`,
 		`{ get_input: optional }`,
+		`{ read: [ app, address ] }`,
 		`{ get_property: [ server, settings, host ] }`,
 	} {
 		if got, ok := renderText(t, fmt.Sprintf(functionsTemplate, expression), nil).Outputs["o"]; ok {
@@ -134,6 +140,8 @@ func TestFaultsInFunctions(t *testing.T) {
 	line := fmt.Sprintf("service.yaml:%d:", strings.Count(functionsTemplate, "\n"))
 	for expression, want := range map[string]string{
 		`{ get_input: zoens }`:                               `no input named "zoens"; did you mean "zones"?`,
+		`{ read: [ app, adress ] }`:                          `did you mean "address"?`,
+		`{ again: [] }`:                                      "limit",
 		`{ get_input: [ zones, 2 ] }`:                        "has no entry 2",
 		`{ get_input: [ zones, first ] }`:                    "an index must follow",
 		`{ get_property: [ sever, value ] }`:                 `did you mean "server"?`,
@@ -192,4 +200,9 @@ func TestACycleOfReferencesIsShown(t *testing.T) {
 
 func TestValuesCannotDoubleWithoutEnd(t *testing.T) {
 	_ = refusal(t, linkedNodes(60, "{ concat: [ { get_property: [ n%d, v ] }, { get_property: [ n%d, v ] } ] }"), nil, "limit")
+}
+
+func TestDefaultsCannotMultiplyWithoutEnd(t *testing.T) {
+	text := strings.ReplaceAll(linkedNodes(600, "x"), ", properties: { v: x }", "")
+	_ = refusal(t, strings.Replace(text, "type: string", "type: string, default: "+strings.Repeat("x", 1<<20), 1), nil, "limit")
 }

@@ -263,3 +263,13 @@ topology_template:
       capabilities: { web: { properties: { spec: { ports: [ { port: 80 } ] } } } }
 `, nil, "a cycle of waits", "chart reads back.web", "back depends on chart")
 }
+
+func TestWhatACustomFunctionReadsStaysSecret(t *testing.T) {
+	text := fmt.Sprintf(tiers, "{ f: [] }", "") + `metadata:
+  puccini.scriptlet:tosca.function.f: exports.evaluate = () => clout.coerce(clout.properties.tosca.inputs.password).toUpperCase();
+`
+	plan := renderText(t, text, clout.Inputs{"password": {Text: hiddenWord, Secret: true}})
+	if config := objectOf(t, plan, "front", "config"); !config.Secret || !strings.Contains(jsonText(t, config), "SWORDFISH") || !plan.Outputs["entry"].Secret {
+		t.Errorf("got %s", jsonText(t, plan))
+	}
+}

@@ -39,6 +39,10 @@ func (w *writer) scriptlets() map[string]any {
 			sources[functionsName] = functionsLibrary
 		} else if ok {
 			sources[name] = pendingFunction
+			// A custom function may read values, and tosca.lib.utils does that through the standard ones.
+			if w.Library.Has(name) {
+				sources[functionsName] = functionsLibrary
+			}
 		} else if short, ok := strings.CutPrefix(name, constraintPrefix); ok {
 			sources[name] = fmt.Sprintf("exports.validate = require('%s').%s;", constraintsName, short)
 			sources[constraintsName] = constraintsLibrary

@@ -138,15 +138,15 @@ func (r *Run) live(e *Entity, p *model.Property, path []any) Value {
 
 // echoesSecret says whether a path of a live object may hold a secret that the template put into the object.
 func (r *Run) echoesSecret(capability *Entity, path []any) bool {
-	if path[0] == "status" || !r.HasSecrets() {
+	if path[0] == "status" {
 		return false
 	}
-	open := r
-	if r.env.Hide {
+	if r.blind == nil {
 		env := r.env
-		env.Hide = false
-		open = r.Run(r.ctx, env)
+		env.Hide, env.Live = false, nil
+		r.blind = r.Run(r.ctx, env)
 	}
+	open := r.blind
 	if p := model.Find(capability.Model.Properties, Text(path[0])); p != nil && path[0] == "spec" {
 		v, _, _, rest := open.narrow(capability, p, path[1:])
 		return v.Secret && lookUp(v.Data, rest) != nil

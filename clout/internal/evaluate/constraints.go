@@ -199,7 +199,11 @@ func (r *Run) test(c *model.Value, v Value, id model.SchemaID, self *Entity, at 
 	var err error
 	switch name := "tosca.constraint." + c.Text; {
 	case r.library.Has(name):
-		holds, reason, err = r.library.Validate(r.ctx, name, Export(v.Data), r.scriptletCall(self, arguments))
+		seen := Value{Secret: v.Secret || verdict.Secret}
+		holds, reason, err = r.library.Validate(r.ctx, name, Export(v.Data), r.scriptletCall(self, arguments, &seen, at, c.At))
+		if verdict.Absorb(seen); !verdict.Known() {
+			return verdict
+		}
 		if err != nil {
 			verdict.Absorb(v)
 			return verdict.Fail(c.At, "%s: %s", at, scriptletFault(name, err, verdict.Secret))

@@ -114,9 +114,9 @@ func (p *Program) Bind(ctx context.Context, given map[string]Given, options Bind
 	if p.fixed == nil {
 		b.Run(ctx, Environment{}).resolve()
 	}
-	all := b.Topology.faults
+	all := b.faults
 	if !b.lenient {
-		all.Absorb(b.Topology.unmet)
+		all.Absorb(b.unmet)
 	}
 	if len(all.faults) == 0 || !p.Model.TOSCA2() {
 		all.Absorb(r.check())
@@ -154,6 +154,7 @@ func (e inputError) Unwrap() []error { return []error{ErrInput, e.problems} }
 // check evaluates everything, and gives a value that has all the faults.
 func (r *Run) check() Value {
 	var all Value
+	size := 0
 	note := func(v Value) { all.Absorb(Value{faults: v.faults, blamesInput: v.blamesInput}) }
 	for _, definition := range r.Model.Inputs {
 		note(r.Input(definition))
@@ -162,7 +163,12 @@ func (r *Run) check() Value {
 		if r.ctx.Err() != nil || len(all.faults) >= mostFaults {
 			return all
 		}
-		note(r.Property(e, p))
+		v := r.Property(e, p)
+		note(v)
+		// A default is written once, but every node that takes it has a copy in its Clout and its objects.
+		if size += v.size; size > largestTemplate {
+			return all.Fail(p.At.Or(e.Model.At), "with their defaults, the template's values pass the limit of %d MiB in all", largestTemplate>>20)
+		}
 	}
 	for i := range r.Model.Outputs {
 		note(r.Output(&r.Model.Outputs[i]))

@@ -14,6 +14,8 @@ const (
 	largestTotal = 256 << 20
 	// mostValues bounds the expressions of one run, which each node that takes a default multiplies.
 	mostValues = 4_000_000
+	// largestTemplate bounds all values together, whether functions or defaults made them.
+	largestTemplate = 512 << 20
 )
 
 // framesPerStack is how many references deep a goroutine goes before a fresh one takes over.
@@ -46,6 +48,10 @@ type Run struct {
 	built int
 	// fitting counts the calls of defined functions whose arguments are being validated.
 	fitting int
+	// scripting counts the custom functions that are running.
+	scripting int
+	// blind evaluates with no live objects, to tell what the template put into one.
+	blind *Run
 	// open are the references being followed, to show a cycle.
 	open []*place
 	// resolver is set while requirements are being resolved.

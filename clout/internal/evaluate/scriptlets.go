@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,10 +10,21 @@ import (
 	"github.com/calaf-orchestrator/calaf/clout/internal/scriptlet"
 )
 
+const deepestScripting = 100
+
 // scriptletFunction is a function that the "evaluate" of a scriptlet implements.
 func scriptletFunction(name string) function {
 	return function{most: -1, known: func(c *call, arguments []any) Value {
-		data, err := c.run.library.Evaluate(c.run.ctx, name, c.run.scriptletCall(c.scope.self, arguments))
+		// A function can call itself through what it reads, and each call holds a whole JavaScript runtime.
+		if c.run.scripting++; c.run.scripting > deepestScripting {
+			c.run.scripting--
+			return c.fail("custom functions that read each other pass the limit of %d deep", deepestScripting)
+		}
+		defer func() { c.run.scripting-- }()
+		data, err := c.run.library.Evaluate(c.run.ctx, name, c.run.scriptletCall(c.scope.self, arguments, &c.taint, c.place, c.at))
+		if !c.taint.Known() {
+			return Value{}
+		}
 		if err != nil {
 			return Value{}.Fail(c.at, "%s: %s", c.place, scriptletFault(name, err, c.taint.Secret))
 		}
@@ -20,13 +32,22 @@ func scriptletFunction(name string) function {
 	}}
 }
 
-func (r *Run) scriptletCall(self *Entity, arguments []any) scriptlet.Call {
+// scriptletCall prepares a custom function or constraint. Taint absorbs every value that it goes on to read.
+func (r *Run) scriptletCall(self *Entity, arguments []any, taint *Value, at *place, position model.Position) scriptlet.Call {
 	call := scriptlet.Call{Arguments: Export(arguments).([]any), Clout: func() map[string]any {
 		if r.clout == nil || r.resolver != nil {
 			r.clout = r.document(r.ctx, r.Binding)
 		}
 		return r.clout
 	}}
+	call.Read = func(function string, arguments []any) (any, error) {
+		expression := model.NewCall(function, position, Literal(arguments, position).Items...)
+		v := r.eval(expression, 0, scope{self: self, origin: &Value{Secret: taint.Secret}, transient: true}, at)
+		if taint.Absorb(v); !v.Known() {
+			return nil, errors.New("the value is not known")
+		}
+		return Export(v.Data), nil
+	}
 	id := func(e *Entity) string { return cmp.Or(r.vertexIDs[e.ID()], e.ID()) }
 	switch {
 	case self == nil:

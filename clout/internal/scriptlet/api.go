@@ -66,6 +66,7 @@ func (r *runtime) hostFunctions() map[string]func(hostArguments) (any, error) {
 		"sprintf":   func(a hostArguments) (any, error) { return fmt.Sprintf(a.text(0), a[min(1, len(a)):]...), nil },
 		"clout":     r.hostClout,
 		"coerce":    r.hostCoerce,
+		"read":      r.hostRead,
 		"define":    r.hostDefine,
 		"log":       r.hostLog,
 		"source":    r.hostSource,
@@ -101,6 +102,14 @@ func (r *runtime) hostCoerce(a hostArguments) (any, error) {
 		return nil, errors.New("there is no Clout to coerce here")
 	}
 	return r.run.Coerce(clout)
+}
+
+func (r *runtime) hostRead(a hostArguments) (any, error) {
+	if r.read == nil {
+		return nil, errors.New("only a function or a constraint can evaluate one value; call coerce() of tosca.lib.traversal")
+	}
+	arguments, _ := a.at(1).([]any)
+	return r.read(a.text(0), arguments)
 }
 
 func (r *runtime) hostDefine(a hostArguments) (any, error) {

@@ -15,6 +15,8 @@ type Call struct {
 	Clout func() map[string]any
 	// Site, Source and Target are the IDs of the vertexes that "this" offers.
 	Site, Source, Target string
+	// Read gives the result of a TOSCA function at the place of the call. It may be nil.
+	Read func(function string, arguments []any) (any, error)
 }
 
 // Run is what a scriptlet that runs as a program is given.
@@ -33,7 +35,7 @@ type Run struct {
 
 // Invoke calls a function that a scriptlet exports.
 func (l *Library) Invoke(ctx context.Context, name, function string, call Call) (result any, err error) {
-	err = l.do(name, job{ctx: ctx, clout: call.Clout}, func(r *runtime) {
+	err = l.do(name, job{ctx: ctx, clout: call.Clout, read: call.Read}, func(r *runtime) {
 		arguments := make([]goja.Value, len(call.Arguments))
 		for i, argument := range call.Arguments {
 			arguments[i] = r.value(argument)

@@ -29,6 +29,7 @@ type job struct {
 	ctx     context.Context
 	run     Run
 	clout   func() map[string]any
+	read    func(function string, arguments []any) (any, error)
 	defined map[string]*module
 	output  []any
 	// copied counts the values that left JavaScript.

@@ -1,15 +1,12 @@
 // TOSCA's functions. A value that is not known yet is null, and so is all that is made from it.
-const { isTosca, isNodeTemplate, getHost } = require('tosca.lib.utils');
+const { isTosca, isNodeTemplate, getHost, getModelableEntity } = require('tosca.lib.utils');
 
 const text = value => value.$string ?? String(value);
 const unknown = values => values.some(value => value === null || value === undefined);
 const walk = (value, path) => path.reduce((whole, step) => whole?.[step], clout.coerce(value ?? null)) ?? null;
 const nodes = () => Object.values(clout.vertexes).filter(vertex => isNodeTemplate(vertex));
 
-function find(place, name) {
-  const found = { SELF: place.site, SOURCE: place.source, TARGET: place.target }[name];
-  return found ?? (name === 'HOST' ? getHost(place.site) : Object.values(clout.vertexes).find(v => v.properties.name === name));
-}
+const find = (place, name) => getModelableEntity.call(place, name);
 
 // Gives undefined if nothing has the name that the path starts with.
 function look(vertex, sections, path) {

@@ -35,6 +35,40 @@ function coerce(host, clout) {
   }
 }
 
+// Gives the function and the arguments that read the value at a path of tosca.lib.traversal, if any do.
+function getter([kind, ...path]) {
+  if (kind === 'inputs')
+    return ['get_input', path];
+  const [owner, part, partName] = path;
+  const [section, name] = path.slice(-2);
+  const reader = { properties: 'get_property', attributes: 'get_attribute' }[section];
+  if (reader && path.length === 3)
+    return [reader, [owner, name]];
+  return reader && part !== 'artifacts' ? [reader, [owner, partName, name]] : undefined;
+}
+
+// A value that is read by its place gets its own SELF, constraints and converter, and a live value if it has one.
+function valueReader(host, clout) {
+  let getters;
+  return function read(value) {
+    if (!getters) {
+      getters = new Map();
+      require('tosca.lib.traversal').traverseValues(clout, at => {
+        if (at.value !== null && typeof at.value === 'object')
+          getters.set(at.value, getter(at.path));
+        return at.value;
+      });
+    }
+    if (getters.get(value))
+      return host.read(...getters.get(value));
+    if (value?.$functionCall)
+      return host.read(value.$functionCall.name.replace(/^tosca\.function\./, ''), value.$functionCall.arguments.map(read));
+    if (value?.$map)
+      return Object.fromEntries(value.$map.map(entry => [read(entry.$key), read(entry)]));
+    return value?.$list?.map(read) ?? (value?.$primitive === undefined ? value : value.$primitive);
+  };
+}
+
 function call(name, functionName, args) {
   const exported = require(name)[functionName];
   if (typeof exported !== 'function')
@@ -58,6 +92,8 @@ function makeClout(host) {
     execAll: prefix => host.names(prefix).forEach(name => require(name)),
     define: host.define,
     newKey: () => 'key-' + ++keys,
+    coerce: valueReader(host, clout),
+    evaluate: host.read,
     coerceAll: () => coerce(host, clout),
     load: refuse('clout.load')
   });

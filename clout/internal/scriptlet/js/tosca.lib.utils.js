@@ -31,6 +31,22 @@ exports.getHost = function(vertex) {
   return edge.target;
 };
 
+// Gives what get_property or get_attribute would, for a custom function. The kind is "property" or "attribute".
+exports.getNestedValue = function(kind, _, args) {
+  if (clout.evaluate)
+    return clout.evaluate('get_' + kind, Array.from(args));
+  return require('calaf.lib.functions')['get_' + kind].apply(this, args);
+};
+
+// Gives the vertex that SELF, SOURCE, TARGET, HOST or a node's name means, with the "this" of a custom function.
+exports.getModelableEntity = function(name) {
+  const found = name === 'HOST' ? exports.getHost(this.site) : { SELF: this.site, SOURCE: this.source, TARGET: this.target }[name] ??
+    Object.values(clout.vertexes).find(vertex => vertex.properties.name === name);
+  if (!found)
+    throw new Error(`"${name}" names nothing here`);
+  return found;
+};
+
 // Arguments are always strings, so one is read by the type of the output.
 function readAs(type, name, value) {
   if (typeof value !== 'string')
