@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/calaf-orchestrator/calaf/clout/internal/cloutdoc"
 	"github.com/calaf-orchestrator/calaf/clout/internal/evaluate"
@@ -37,6 +38,16 @@ type CloutOptions struct {
 // Bind reads inputs by their declared types, resolves the template's requirements and checks all of its values.
 // Its error has [Problems], and is [ErrInput] when the inputs are at fault.
 func (t *Template) Bind(ctx context.Context, inputs Inputs) (*Instance, error) {
+	// JSON, on the way to a worker or the cluster, would silently replace such bytes.
+	var binary Problems
+	for _, definition := range t.model.Inputs {
+		if !utf8.ValidString(inputs[definition.Name].Text) {
+			binary.Add(definition.At, "input %q is not UTF-8 text; give binary data in base64", definition.Name)
+		}
+	}
+	if len(binary) > 0 {
+		return nil, t.failure(ctx, evaluate.InputError(binary))
+	}
 	if t.remote() {
 		i := &Instance{template: t, inputs: maps.Clone(inputs)}
 		if _, err := forward[struct{}](ctx, i, "bind", nil); err != nil {

@@ -197,7 +197,9 @@ func TestPucciniOnRandomTemplates(t *testing.T) {
 
 func TestPucciniCoercesAKubernetesClout(t *testing.T) {
 	s := findStock(t)
-	instance := bindText(t, fmt.Sprintf(tiers, `{ concat: [ a, { get_input: password }, `+backAddress+` ] }`, ""), clout.Inputs{"password": {Text: "x", Secret: true}})
+	text := fmt.Sprintf(tiers, `{ concat: [ a, { get_input: password }, `+backAddress+` ] }`, "")
+	text = strings.Replace(text, "{ port: 80 }", "{ port: 80, targetPort: { get_attribute: [ back, count ] } }", 1)
+	instance := bindText(t, text, clout.Inputs{"password": {Text: "x", Secret: true}})
 	want := valuesOf(t, []byte(cloutOf(t, instance, clout.CloutOptions{Coerce: true, Format: "json"})))
 	for _, format := range []string{"yaml", "json"} {
 		got, err := runStock(t, s.clout, []byte(cloutOf(t, instance, clout.CloutOptions{Format: format})), "scriptlet", "exec", "tosca.coerce", "--format", "json")

@@ -273,3 +273,21 @@ func TestWhatACustomFunctionReadsStaysSecret(t *testing.T) {
 		t.Errorf("got %s", jsonText(t, plan))
 	}
 }
+
+func TestAnOptionalInputLeavesItsFieldOut(t *testing.T) {
+	plan := renderText(t, profilesHead+`
+node_types:
+  Quota: { capabilities: { quota: k8s:ResourceQuota } }
+topology_template:
+  inputs:
+    amount: { type: string, required: false }
+  node_templates:
+    n:
+      type: Quota
+      capabilities:
+        quota: { properties: { spec: { hard: { pods: 1, cpu: { get_input: amount } }, scopes: [ BestEffort, { get_input: amount } ] } } }
+`, nil)
+	if got := jsonText(t, objectOf(t, plan, "n", "quota").Content["spec"]); got != `{"hard":{"pods":1},"scopes":["BestEffort"]}` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,6 +1,7 @@
 package clout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,11 @@ type templateOptions struct {
 	engine *Engine
 }
 
-const defaultScriptletTime = 10 * time.Second
+const (
+	defaultScriptletTime = 10 * time.Second
+	// longestEvaluation is ample for the most nodes that a template may have, and stops patterns that backtrack.
+	longestEvaluation = 2 * time.Minute
+)
 
 // InputDefinition describes an input of a template.
 type InputDefinition struct {
@@ -187,17 +192,15 @@ func (t *Template) Validate(ctx context.Context) error {
 	return err
 }
 
-// limit bounds the time that the template's own scriptlets get in one operation.
+// limit bounds the time of one operation. A template with scriptlets of its own gets less.
 func (o templateOptions) limit(ctx context.Context, library *scriptlet.Library) (context.Context, context.CancelFunc) {
-	if !library.Own() {
-		return ctx, func() {}
+	limit := cmp.Or(o.scriptletTime, defaultScriptletTime)
+	if library.Own() && o.engine != nil {
+		ctx = scriptlet.Watch(ctx, refuseOutsideWorker)
 	}
-	if o.engine != nil {
-		return scriptlet.Watch(ctx, refuseOutsideWorker), func() {}
-	}
-	limit := o.scriptletTime
-	if limit == 0 {
-		limit = defaultScriptletTime
+	if !library.Own() || o.engine != nil {
+		limit = max(limit, longestEvaluation)
+		return context.WithTimeoutCause(ctx, limit, fmt.Errorf("evaluating the template ran past its time limit of %s", limit))
 	}
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("the template's scriptlets ran past their time limit of %s", limit))
 }

@@ -101,3 +101,22 @@ topology_template:
     loop: { type: Loop, default: {} }
 `, nil, "cycle")
 }
+
+func TestWhatWaitsInTOSCA2StaysNullWhenTheCloutIsReadBack(t *testing.T) {
+	instance := bindText(t, `tosca_definitions_version: tosca_2_0
+node_types:
+  N:
+    attributes:
+      load: { type: float }
+service_template:
+  node_templates:
+    web: { type: N, count: 2 }
+  outputs:
+    known: { type: string, value: { $concat: [ a, b ] } }
+    load: { type: float, value: { $get_attribute: [ web, 1, load ] } }
+`, nil)
+	got, err := instance.Exec(t.Context(), clout.Environment{}, "tosca.outputs", nil)
+	if err != nil || string(got) != "known: ab\nload: null\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

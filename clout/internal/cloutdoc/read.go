@@ -303,7 +303,7 @@ func (r *reader) schema(meta map[string]any) model.SchemaID {
 	}
 	schema := &model.Schema{
 		Name: asText(meta["type"]), Constraints: expressionsOf(meta["validators"]),
-		Converter: asText(child(meta, "converter", "$functionCall")["name"]),
+		Converter: strings.TrimPrefix(asText(child(meta, "converter", "$functionCall")["name"]), guardPrefix),
 	}
 	switch schema.Units = model.StandardUnits(schema.Name); {
 	case schema.Units != nil:

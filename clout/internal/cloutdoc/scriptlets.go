@@ -46,6 +46,8 @@ func (w *writer) scriptlets() map[string]any {
 		} else if short, ok := strings.CutPrefix(name, constraintPrefix); ok {
 			sources[name] = fmt.Sprintf("exports.validate = require('%s').%s;", constraintsName, short)
 			sources[constraintsName] = constraintsLibrary
+		} else if converter, ok := strings.CutPrefix(name, guardPrefix); ok {
+			sources[name] = fmt.Sprintf("exports.convert = value => value === null ? null : require(%q).convert(value);", converter)
 		}
 	}
 	for name, s := range w.model.Scriptlets {
@@ -91,7 +93,7 @@ func Scriptlets(clout map[string]any) map[string]string {
 	maps.DeleteFunc(sources, func(name, source string) bool {
 		short := strings.TrimPrefix(strings.TrimPrefix(name, functionPrefix), constraintPrefix)
 		return short != name && evaluate.IsStandard(short) || source == pendingFunction || slices.Contains(provided(), name) ||
-			name == functionsName || name == constraintsName || name == "tosca.comparer.version"
+			name == functionsName || name == constraintsName || name == "tosca.comparer.version" || strings.HasPrefix(name, guardPrefix)
 	})
 	return sources
 }

@@ -11,6 +11,8 @@ import (
 const (
 	functionPrefix   = "tosca.function."
 	constraintPrefix = "tosca.constraint."
+	// guardPrefix names a converter that lets null pass, as Puccini would hand it a value that is not known yet.
+	guardPrefix = "calaf.known."
 )
 
 // note keeps what is to be told about an evaluated value, and says whether its data may be written.
@@ -249,7 +251,11 @@ func (w *writer) meta(e *evaluate.Entity, id model.SchemaID, expressions []*mode
 	w.validators(e, id, schema)
 	if schema.Converter != "" {
 		w.section("converter")
-		w.call(schema.Converter, model.Position{}, func() {})
+		name := schema.Converter
+		if slices.ContainsFunc(expressions, func(v *model.Value) bool { return v.Kind == model.Call || v.Kind == model.Null }) {
+			name = guardPrefix + name
+		}
+		w.call(name, model.Position{}, func() {})
 		w.close()
 	}
 	var names []string

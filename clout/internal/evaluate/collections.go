@@ -36,7 +36,7 @@ func (r *Run) list(expression *model.Value, schema *model.Schema, s scope, at *p
 
 // absent says that a typed place has no value, as when it reads an optional input that was not given.
 func (r *Run) absent(v Value, id model.SchemaID) bool {
-	return v.Data == nil && v.Known() && !r.nullable(id)
+	return v.Data == nil && v.Known() && id != 0 && (!r.nullable(id) || r.Model.Schema(id).Converter != "")
 }
 
 func (r *Run) entries(expression *model.Value, schema *model.Schema, s scope, at *place) Value {

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"context"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
@@ -111,6 +112,9 @@ func matches(r *Run, data any, arguments []any) (bool, error) {
 	text, ok := fragment(data)
 	if !ok {
 		return false, fmt.Errorf("%s is not a string", describe(data))
+	}
+	if r.ctx.Err() != nil {
+		return false, context.Cause(r.ctx)
 	}
 	return r.patterns.match("^(?:"+Text(arguments[0])+")$", text)
 }

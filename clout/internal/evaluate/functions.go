@@ -96,6 +96,10 @@ func (r *Run) function(name string) (function, bool) {
 // call gives the result of a function, not yet held to any schema.
 func (r *Run) call(expression *model.Value, s scope, at *place) Value {
 	c := &call{run: r, name: expression.Text, arguments: expression.Items, scope: s, place: at, at: expression.At}
+	// A Clout has a call of TOSCA 2.0 only while it waits, and lacks the counts and definitions that it would need.
+	if r.checked && r.Model.TOSCA2() {
+		return waitFor(Attribute{Path: c.name})
+	}
 	f, ok := r.function(c.name)
 	if !ok {
 		return c.fail("there is no such function")

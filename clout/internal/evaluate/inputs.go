@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/calaf-orchestrator/calaf/clout/internal/model"
 	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
@@ -63,10 +62,6 @@ func (r *Run) bindInputs(given map[string]Given) problem.Problems {
 			continue
 		}
 		text := given[name]
-		if !utf8.ValidString(text.Text) {
-			problems.Add(definition.At, "input %q is not UTF-8 text; give binary data in base64", name)
-			continue
-		}
 		expression, err := r.readText(text, definition.Schema, definition.At)
 		if err != nil {
 			if text.Secret {

@@ -10,6 +10,9 @@ import (
 	"github.com/calaf-orchestrator/calaf/clout/internal/problem"
 )
 
+// mostTries bounds the work of node filters, each of which may have to look at every node.
+const mostTries = 2_000_000
+
 // resolver is the state of resolving requirements.
 type resolver struct {
 	started map[*Entity]bool
@@ -20,6 +23,8 @@ type resolver struct {
 	promised map[*Entity]int
 	// unsure says that an input with no value had a say, so that the relationships are only one possibility.
 	unsure bool
+	// tried counts the candidates that were looked at.
+	tried int
 	// anySource sets valid_source_types aside.
 	anySource bool
 }
@@ -59,7 +64,7 @@ func (r *Run) resolve() *Topology {
 		}
 	}
 	for _, node := range r.Nodes {
-		if r.ctx.Err() != nil || len(r.faults.faults) >= mostFaults {
+		if r.ctx.Err() != nil || len(r.faults.faults) >= mostFaults || r.resolver.tried >= mostTries {
 			return r.Topology
 		}
 		r.Out(node)
@@ -245,6 +250,13 @@ func (r *Run) choose(node *Entity, q *model.Requirement, p *pool, chosen map[*En
 	var own []*Entity
 	try := func(capability *Entity) *Entity {
 		relationship := r.relate(node, q, capability)
+		if r.resolver.tried++; r.resolver.tried == mostTries {
+			r.fail(Value{}, q.At.Or(node.Model.At), `the requirements pass the limit of %d candidates in all; name their targets, or filter with "equal"`, mostTries)
+		}
+		// Taking whatever comes ends the search with no further faults.
+		if r.resolver.tried >= mostTries {
+			return relationship
+		}
 		verdict := r.admit(relationship)
 		if verdict.Data == nil {
 			return relationship

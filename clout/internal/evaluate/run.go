@@ -231,7 +231,7 @@ func (r *Run) build(expression *model.Value, id model.SchemaID, s scope, at *pla
 		v = r.entries(expression, schema, s, at)
 	default:
 		v = s.start().with(scalarData(expression, schema))
-		if expression.Kind == model.Null && r.Model.TOSCA2() && s.origin == nil && !r.nullable(id) {
+		if expression.Kind == model.Null && r.Model.TOSCA2() && !r.checked && s.origin == nil && !r.nullable(id) {
 			return v.Fail(expression.At, "%s must be %s, not null", at, expected(schema))
 		}
 	}
