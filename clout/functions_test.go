@@ -140,7 +140,7 @@ func TestFaultsInFunctions(t *testing.T) {
 	line := fmt.Sprintf("service.yaml:%d:", strings.Count(functionsTemplate, "\n"))
 	for expression, want := range map[string]string{
 		`{ get_input: zoens }`:                               `no input named "zoens"; did you mean "zones"?`,
-		`{ read: [ app, adress ] }`:                          `did you mean "address"?`,
+		`{ read: [ app, adrdess ] }`:                         `did you mean "address"?`,
 		`{ again: [] }`:                                      "limit",
 		`{ get_input: [ zones, 2 ] }`:                        "has no entry 2",
 		`{ get_input: [ zones, first ] }`:                    "an index must follow",
