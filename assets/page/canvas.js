@@ -3,6 +3,8 @@ import {byId, el} from './dom.js';
 
 const directions = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
 const readableScale = 0.75;
+// A graph opens no smaller than this, even if it then has to be scrolled.
+const openingScale = 0.4;
 
 export class Canvas {
   #box = byId('canvas');
@@ -10,6 +12,7 @@ export class Canvas {
   #svg;
   #scale = 1;
   #fitted = true;
+  #least = openingScale;
   #selected = '';
   #matches = null;
 
@@ -51,7 +54,7 @@ export class Canvas {
   // say replaces the drawing with words.
   say(words) {
     this.#source = this.#svg = undefined;
-    this.#fitted = true;
+    [this.#fitted, this.#least] = [true, openingScale];
     this.#box.classList.remove('stale');
     this.#box.replaceChildren(el('p.empty', words));
   }
@@ -63,12 +66,14 @@ export class Canvas {
     if (source === this.#source) return;
     const focused = box.contains(document.activeElement) && document.activeElement.dataset.id;
     const {scrollLeft, scrollTop} = box;
+    const opening = !this.#svg;
     this.#source = source;
     this.#svg = new DOMParser().parseFromString(source, 'image/svg+xml').documentElement;
     box.replaceChildren(this.#svg);
     if (this.#fitted) this.fit();
     else this.#resize();
     box.scrollTo(scrollLeft, scrollTop);
+    if (opening) (box.querySelector('.failed, .rejected') ?? this.#nodes[0]).scrollIntoView({block: 'nearest', inline: 'nearest'});
     this.mark(this.#selected, this.#matches);
     if (focused) this.#focus(this.#node(focused), {preventScroll: true});
   }
@@ -85,6 +90,7 @@ export class Canvas {
     }
     for (const edge of this.#box.querySelectorAll('.edge')) {
       const touches = edge.dataset.from === selected || edge.dataset.to === selected;
+      edge.classList.toggle('touches', touches);
       edge.classList.toggle('aside', selected ? !touches : matches !== null);
     }
   }
@@ -98,10 +104,11 @@ export class Canvas {
     node.scrollIntoView({block: 'center', inline: 'center'});
   }
 
-  fit() {
+  fit(least = this.#least) {
+    this.#least = least;
     if (!this.#svg) return;
     const {width, height} = this.#svg.viewBox.baseVal;
-    this.#scale = Math.min(1.15, (this.#box.offsetWidth - 2) / width, (this.#box.offsetHeight - 2) / height);
+    this.#scale = Math.max(least, Math.min(1.15, (this.#box.offsetWidth - 2) / width, (this.#box.offsetHeight - 2) / height));
     this.#fitted = true;
     this.#resize();
   }

@@ -125,7 +125,7 @@ const shortcuts = {
   '+': () => canvas.zoom(1.25),
   '=': () => canvas.zoom(1.25),
   '-': () => canvas.zoom(0.8),
-  '0': () => canvas.fit(),
+  '0': () => canvas.fit(0),
   'Escape': closeNode,
 };
 document.addEventListener('keydown', event => {

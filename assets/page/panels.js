@@ -20,6 +20,17 @@ function time(text) {
   return element;
 }
 
+// grouped puts values under the path that they share.
+function grouped(items) {
+  const groups = new Map([['', []]]);
+  for (const {name, text} of items) {
+    const cut = name.lastIndexOf('.');
+    const path = name.slice(0, Math.max(cut, 0));
+    groups.set(path, [...groups.get(path) ?? [], {name: name.slice(cut + 1), text}]);
+  }
+  return [...groups].map(([path, members]) => members.length > 0 && [path && el('h4', path), values(members)]);
+}
+
 const events = list(event => [
   time(event.time), dotted(event.warning ? 'Failed' : '', event.reason), el('small', `${event.object}: ${event.message}`),
 ]);
@@ -50,7 +61,7 @@ export function problem({file, line, column, message, source, warning}) {
 }
 
 export function overview({view, detail}) {
-  const facts = [['Mode', view.mode], ['Source', view.source], ['Digest', shortDigest(view.digest)]]
+  const facts = [['Mode', view.mode], ['Source', view.source?.replace(`:${view.digest}`, '')], ['Digest', shortDigest(view.digest)]]
     .filter(([, text]) => text).map(([name, text]) => ({name, text}));
   return [
     section(view.namespace ? 'Service' : 'Template', facts, values),
@@ -73,8 +84,8 @@ export function nodeDetails({node, detail}) {
       dotted(object.state, el('span.soft', `${object.kind} `), object.name),
       (object.message || object.pending) && el('small', object.message || 'Pending'),
     ])),
-    section('Attributes', detail?.attributes, values),
     section('Events', detail?.events, events),
+    section('Attributes', detail?.attributes, grouped),
     section('Not shown', detail?.notes, list(note => el('small', note))),
   ];
 }

@@ -107,6 +107,9 @@ func (g *Graph) Detail(ctx context.Context, id string) *Detail {
 			d.Objects = append(d.Objects, ObjectDetail{Object: object})
 		}
 	}
+	slices.SortStableFunc(d.Objects, func(a, b ObjectDetail) int {
+		return slices.Index(node.Objects, a.Object) - slices.Index(node.Objects, b.Object)
+	})
 	return d
 }
 

@@ -12,6 +12,9 @@ const (
 	// The time that a layout takes grows much faster than the graph.
 	mostDrawnNodes, mostDrawnEdges = 1000, 3000
 
+	// mostStacked is how many unconnected parts of a small graph go in one column.
+	mostStacked = 6
+
 	labelHeight = 18.0
 	// siteMargin is the room inside a site's frame, and siteHeading the further room for its name.
 	siteMargin, siteHeading = 16.0, 22.0
@@ -54,7 +57,7 @@ type layout struct {
 	labels       []point
 }
 
-func (s shape) layOut() (result *layout, err error) {
+func (s shape) layOut() (*layout, error) {
 	if len(s.boxes) > mostDrawnNodes || len(s.links) > mostDrawnEdges {
 		return nil, fmt.Errorf("%d nodes and %d edges are past the limit for a drawing, which is %d and %d; use the tree or dot format of the graph command",
 			len(s.boxes), len(s.links), mostDrawnNodes, mostDrawnEdges)
@@ -62,6 +65,14 @@ func (s shape) layOut() (result *layout, err error) {
 	if len(s.boxes) == 0 {
 		return &layout{}, nil
 	}
+	if len(s.boxes) > mostDetailedNodes {
+		return s.fold()
+	}
+	return s.layer()
+}
+
+// layer has the library put each box to the left of those that it needs, and route the links between them.
+func (s shape) layer() (result *layout, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("laying out the graph: %v", cause)
@@ -86,9 +97,9 @@ func (s shape) layOut() (result *layout, err error) {
 			}
 		}
 	}
-	edges, spans := make([]dagro.Attrs, len(s.links)), s.spans()
+	edges := make([]dagro.Attrs, len(s.links))
 	for i, l := range s.links {
-		edges[i] = dagro.Attrs{"minlen": spans[i], "labelpos": "c", "width": l.labelWidth, "height": min(l.labelWidth, labelHeight)}
+		edges[i] = dagro.Attrs{"labelpos": "c", "width": l.labelWidth, "height": min(l.labelWidth, labelHeight)}
 		g.SetEdge(nodeID(l.from), nodeID(l.to), edges[i], "e"+strconv.Itoa(i))
 	}
 	for i, l := range s.struts() {
@@ -104,25 +115,11 @@ func (s shape) layOut() (result *layout, err error) {
 		return point{x, y}
 	}
 	result = &layout{}
-	frames := make([]box, s.sites)
 	for i, b := range s.boxes {
 		at := centre(g.Node(nodeID(i)).(dagro.Attrs))
-		placed := box{math.Round(at.x - b.width/2), math.Round(at.y - b.height/2), b.width, b.height}
-		result.boxes = append(result.boxes, placed)
-		if frames[b.site].width == 0 {
-			frames[b.site] = placed
-		}
-		frames[b.site] = frames[b.site].union(placed)
+		result.boxes = append(result.boxes, box{math.Round(at.x - b.width/2), math.Round(at.y - b.height/2), b.width, b.height})
 	}
-	result.bounds = frames[0]
-	for _, frame := range frames {
-		if s.sites > 1 {
-			frame = frame.grown(siteMargin)
-			frame.y, frame.height = frame.y-siteHeading, frame.height+siteHeading
-			result.sites = append(result.sites, frame)
-		}
-		result.bounds = result.bounds.union(frame)
-	}
+	result.frame(s)
 	for i, edge := range edges {
 		var route []point
 		for _, p := range edge["points"].([]dagro.Point) {
@@ -138,38 +135,28 @@ func (s shape) layOut() (result *layout, err error) {
 	return result, nil
 }
 
-// columnHeight is how many of count cards go in a column for the whole to have about a screen's proportions.
-func columnHeight(count int) int { return max(8, int(math.Ceil(1.4*math.Sqrt(float64(count))))) }
-
-// spans says how many columns each link crosses at least. A hub's many leaves are spread over several, and not stacked in one.
-func (s shape) spans() []int {
-	neighbours := make([]map[int]bool, len(s.boxes))
-	for i := range neighbours {
-		neighbours[i] = map[int]bool{}
-	}
-	for _, l := range s.links {
-		neighbours[l.from][l.to], neighbours[l.to][l.from] = true, true
-	}
-	spans, seen, leafSpan := make([]int, len(s.links)), map[int]int{}, map[int]int{}
-	for i, l := range s.links {
-		hub, leaf := l.from, l.to
-		if len(neighbours[leaf]) > 1 {
-			hub, leaf = leaf, hub
+// frame sets the sites and the bounds around the boxes.
+func (l *layout) frame(s shape) {
+	frames := make([]box, s.sites)
+	for i, b := range s.boxes {
+		if frames[b.site].width == 0 {
+			frames[b.site] = l.boxes[i]
 		}
-		if spans[i] = 1; len(neighbours[leaf]) > 1 {
-			continue
-		}
-		if leafSpan[leaf] == 0 {
-			leafSpan[leaf] = 1 + seen[hub]/(2*columnHeight(len(neighbours[hub])))
-			seen[hub]++
-		}
-		spans[i] = leafSpan[leaf]
+		frames[b.site] = frames[b.site].union(l.boxes[i])
 	}
-	return spans
+	l.bounds = frames[0]
+	for _, frame := range frames {
+		if s.sites > 1 {
+			frame = frame.grown(siteMargin)
+			frame.y, frame.height = frame.y-siteHeading, frame.height+siteHeading
+			l.sites = append(l.sites, frame)
+		}
+		l.bounds = l.bounds.union(frame)
+	}
 }
 
-// struts are unseen links that put a site's many unconnected parts side by side, and not all in one column.
-func (s shape) struts() (struts []link) {
+// parts gives each box a number that it shares with all that it is connected to.
+func (s shape) parts() []int {
 	leader := make([]int, len(s.boxes))
 	for i := range leader {
 		leader[i] = i
@@ -180,18 +167,32 @@ func (s shape) struts() (struts []link) {
 		}
 		return i
 	}
-	needs, needed := map[int]bool{}, map[int]bool{}
 	for _, l := range s.links {
 		leader[find(l.from)] = find(l.to)
+	}
+	for i := range leader {
+		leader[i] = find(i)
+	}
+	return leader
+}
+
+// struts are unseen links that put a site's many unconnected parts side by side, and not all in one column.
+func (s shape) struts() (struts []link) {
+	if len(s.boxes) > mostDetailedNodes {
+		return nil
+	}
+	partOf := s.parts()
+	needs, needed := map[int]bool{}, map[int]bool{}
+	for _, l := range s.links {
 		needs[l.from], needed[l.to] = true, true
 	}
 	// Each part is entered at a node that nothing needs, and left at one that needs nothing.
 	ends, parts := map[int]*link{}, make([][]*link, s.sites)
 	for i, b := range s.boxes {
-		part := ends[find(i)]
+		part := ends[partOf[i]]
 		if part == nil {
 			part = &link{from: i, to: i}
-			ends[find(i)], parts[b.site] = part, append(parts[b.site], part)
+			ends[partOf[i]], parts[b.site] = part, append(parts[b.site], part)
 		}
 		if !needed[i] {
 			part.to = i
@@ -201,8 +202,8 @@ func (s shape) struts() (struts []link) {
 		}
 	}
 	for _, parts := range parts {
-		for height, i := columnHeight(len(s.boxes)), 0; i+height < len(parts); i++ {
-			struts = append(struts, link{from: parts[i].from, to: parts[i+height].to})
+		for i := 0; i+mostStacked < len(parts); i++ {
+			struts = append(struts, link{from: parts[i].from, to: parts[i+mostStacked].to})
 		}
 	}
 	return struts

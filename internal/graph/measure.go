@@ -13,13 +13,14 @@ const (
 	nameSize, smallSize = 14.0, 11.5
 	cardPadding         = 14.0
 	headHeight          = 52.0
+	compactHeight       = 28.0
 	rowHeight           = 19.0
 	badgeWidth          = 26.0
 	longestLine         = 270.0
 	longestLabel        = 170.0
 	mostRows            = 6
 
-	// Past this many nodes, cards list no objects and edges have no labels, which at that scale could not be read.
+	// Past this many nodes, cards have only a name and edges have no labels, which at that scale could not be read.
 	mostDetailedNodes = 40
 )
 
@@ -33,8 +34,11 @@ type card struct {
 
 func newCard(node *Node, detailed bool) card {
 	c := card{name: fit(node.Name, nameSize*1.08, longestLine), kind: fit(node.Type, smallSize, longestLine), height: headHeight}
+	if !detailed {
+		return card{name: c.name, width: float64(int(textWidth(c.name, nameSize*1.08) + badgeWidth + 1.5*cardPadding)), height: compactHeight}
+	}
 	width := max(textWidth(c.name, nameSize*1.08)+badgeWidth, textWidth(c.kind, smallSize), 110)
-	if detailed && len(node.Objects) > 0 {
+	if len(node.Objects) > 0 {
 		for i, object := range node.Objects {
 			if i == mostRows-1 && len(node.Objects) > mostRows {
 				c.rows = append(c.rows, Object{Name: fmt.Sprintf("and %d more", len(node.Objects)-i), Pending: true})

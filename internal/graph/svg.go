@@ -85,9 +85,13 @@ func (p *Painter) SVG(g *Graph) (string, error) {
 	}
 	view = box{math.Floor(view.x), math.Floor(view.y), math.Ceil(view.width), math.Ceil(view.height)}
 
+	class := "graph"
+	if !detailed {
+		class += " crowded"
+	}
 	var out drawing
-	out.add(`<svg xmlns="http://www.w3.org/2000/svg" class="graph" viewBox="%g %g %g %g" width="%g" height="%g" role="group" aria-label="%s">`,
-		view.x, view.y, view.width, view.height, view.width, view.height, "The graph of "+g.Name)
+	out.add(`<svg xmlns="http://www.w3.org/2000/svg" class="%s" viewBox="%g %g %g %g" width="%g" height="%g" role="group" aria-label="%s">`,
+		class, view.x, view.y, view.width, view.height, view.width, view.height, "The graph of "+g.Name)
 	if !p.ForPage {
 		out.WriteString("<style>\n" + StyleSheet + "</style>\n")
 		out.add(`<rect class="paper" x="%g" y="%g" width="%g" height="%g" rx="10"/>`, view.x, view.y, view.width, view.height)
@@ -136,9 +140,13 @@ func (d *drawing) card(node *Node, c card, at box, focusable bool) {
 	}
 	d.add(open+`><title>%s</title>`, class, node.ID, at.x, at.y, heading(node))
 	d.add(`<rect class="card" width="%g" height="%g" rx="8"/>`, c.width, c.height)
-	d.add(`<text class="name" x="%g" y="23">%s</text><text class="kind" x="%g" y="40">%s</text>`, cardPadding, c.name, cardPadding, c.kind)
+	middle := min(18, c.height/2)
+	d.add(`<text class="name" x="%g" y="%g">%s</text>`, cardPadding, middle+5, c.name)
+	if c.kind != "" {
+		d.add(`<text class="kind" x="%g" y="40">%s</text>`, cardPadding, c.kind)
+	}
 	if badge != "" {
-		d.add(`<g class="badge" transform="translate(%g 18)"><circle r="8"/><path d="%s"/></g>`, c.width-19, badge)
+		d.add(`<g class="badge" transform="translate(%g %g)"><circle r="8"/><path d="%s"/></g>`, c.width-19, middle, badge)
 	}
 	if len(c.rows) > 0 {
 		d.add(`<path class="rule" d="M1 %gh%g"/>`, headHeight, c.width-2)
@@ -182,6 +190,10 @@ func (d *drawing) arrow(kind EdgeKind, path string) {
 func curve(route []point) string {
 	var path strings.Builder
 	fmt.Fprintf(&path, "M%.1f %.1f", route[0].x, route[0].y)
+	if from, to := route[0], route[1]; len(route) == 2 {
+		middle := (from.x + to.x) / 2
+		return path.String() + fmt.Sprintf("C%.1f %.1f %.1f %.1f %.1f %.1f", middle, from.y, middle, to.y, to.x, to.y)
+	}
 	for i, to := range route[1:] {
 		from := route[i]
 		middle := (from.x + to.x) / 2

@@ -54,7 +54,9 @@ func (c *Cluster) index(ctx context.Context) (*index, error) {
 		listed, _ := summarize(&list.Items[i])
 		result.Services = append(result.Services, listed)
 	}
-	slices.SortFunc(result.Services, func(a, b summary) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(result.Services, func(a, b summary) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
 	return result, nil
 }
 

@@ -80,7 +80,9 @@ func routes(subject Subject) http.Handler {
 	}
 	answer("GET /api/index", func(ctx context.Context, _, _ string) (any, error) { return subject.index(ctx) })
 	answer("GET /api/view", func(ctx context.Context, service, _ string) (any, error) { return subject.view(ctx, service) })
-	answer("GET /api/detail", func(ctx context.Context, service, node string) (any, error) { return subject.detail(ctx, service, node) })
+	answer("GET /api/detail", func(ctx context.Context, service, node string) (any, error) {
+		return subject.detail(ctx, service, node)
+	})
 
 	files, _ := fs.Sub(assets.Page, "page")
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
