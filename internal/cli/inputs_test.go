@@ -58,7 +58,7 @@ func TestInputsFileFaults(t *testing.T) {
 		"- a\n":              `inputs.yaml:1:1: inputs must be a map`,
 		"a: 1\nb: 2\na: 3\n": `inputs.yaml:3:1: "a" is already set on line 1`,
 		"a: 1\n---\nb: 2\n":  `inputs.yaml:3:1: a second YAML document`,
-		"a: 1\nb: c: d\n":    `inputs.yaml:2: mapping values`,
+		"a: 1\nb: c: d\n":    `inputs.yaml:2:1: invalid YAML: mapping values`,
 		"a: &a [*a]\n":       `contains itself`,
 		"a: { <<: 1 }\n":     `inputs.yaml:1:6: the merge key`,
 		"[a]: 1\n":           `name must be text`,
