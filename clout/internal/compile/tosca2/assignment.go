@@ -28,6 +28,7 @@ func (c *compiler) assign(section item, a assignment, s scope) []model.Property 
 		all = append(all, c.property(name, d))
 	}
 	for key, value := range c.named(section, "the "+a.role.String()+" assignments") {
+		key = key.unescaped()
 		what := fmt.Sprintf("the %s %q", a.role, key.Text)
 		d := cmp.Or(a.defined.get(key.Text), a.reflected.get(key.Text))
 		switch {

@@ -111,9 +111,7 @@ func rebaseMembers(newType, oldType *definedType, refined members) members {
 func (c *compiler) assignCapabilities(n *nodeTemplate, s scope) []*model.Capability {
 	section := n.body.get("capabilities")
 	for key, body := range c.named(section, "the capability assignments") {
-		if n.typ.capabilities.get(key.Text) == nil && !n.typ.broken {
-			c.fail(key, "the node type %q has no capability %q%s", n.typ.name, key.Text, n.typ.capabilities.hint(key.Text))
-		}
+		memberOf(c, n.typ, "capability", n.typ.capabilities, key)
 		c.keynames(body, "a capability assignment", "properties", "attributes", "directives")
 		if scopes := c.directives(body.get("directives"), "internal", "external"); len(scopes) > 0 && !slices.Contains(scopes, "internal") {
 			c.warn(body.get("directives"), "these directives have no effect: only the nodes of this template can target a capability")

@@ -57,6 +57,7 @@ func (c *compiler) definitions(i item, inherited table[definition], r role, s sc
 	c.Host.Spend(len(inherited.names), i.at())
 	all := inherited.clone()
 	for key, body := range c.named(i, "the "+r.String()+" definitions") {
+		key = key.unescaped()
 		all.put(key.Text, c.definition(key, body, inherited.get(key.Text), r, s))
 	}
 	return all
@@ -69,7 +70,7 @@ func (c *compiler) refinements(i item, of *definedType, inherited table[definiti
 	}
 	all := inherited.clone()
 	for key, body := range c.named(i, "the "+r.String()+" refinements") {
-		if inherited.get(key.Text) != nil || i.file.legacy {
+		if key = key.unescaped(); inherited.get(key.Text) != nil || i.file.legacy {
 			all.put(key.Text, c.definition(key, body, inherited.get(key.Text), r, s))
 		} else if of != nil && !of.broken {
 			c.fail(key, "the %s %q has no %s %q to refine%s", of.kind, of.name, r, key.Text, inherited.hint(key.Text))

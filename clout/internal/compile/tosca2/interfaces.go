@@ -187,9 +187,7 @@ func (c *compiler) implementation(i item, s scope) (primary item, dependencies [
 // assignInterfaces gives every interface that is defined, with what the template assigns.
 func (c *compiler) assignInterfaces(ownerKey, section item, owner *definedType, defined table[interfaceDefinition], s scope) []*model.Interface {
 	for key, body := range c.named(section, "the interface assignments") {
-		if defined.get(key.Text) == nil && !owner.broken {
-			c.fail(key, "the %s %q has no interface %q%s", owner.kind, owner.name, key.Text, defined.hint(key.Text))
-		}
+		memberOf(c, owner, "interface", defined, key)
 		c.keynames(body, "an interface assignment", "inputs", "operations", "notifications")
 	}
 	var all []*model.Interface
@@ -218,9 +216,7 @@ func isExecution(t *definedType) bool {
 func (c *compiler) assignOperations(owner item, word string, d *interfaceDefinition, defined table[operation], s scope) []*model.Operation {
 	section := owner.get(word + "s")
 	for key := range c.named(section, word+"s") {
-		if defined.get(key.Text) == nil && d.typ != nil && !d.typ.broken {
-			c.fail(key, "the interface type %q has no %s %q%s", d.typ.name, word, key.Text, defined.hint(key.Text))
-		}
+		memberOf(c, d.typ, word, defined, key)
 	}
 	var all []*model.Operation
 	for name, o := range defined.all() {

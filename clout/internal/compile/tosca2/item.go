@@ -37,6 +37,14 @@ func (i item) renamed(name string) item {
 	return item{&yamldoc.Node{Kind: yamldoc.String, Text: name, Line: i.Line, Column: i.Column}, i.file}
 }
 
+// unescaped gives the name of a property as a value's key would spell it, so that "$$ref" is "$ref" in both.
+func (i item) unescaped() item {
+	if i.file.legacy || !strings.HasPrefix(i.Text, "$$") {
+		return i
+	}
+	return i.renamed(i.Text[1:])
+}
+
 func (i item) or(other item) item {
 	if i.present() {
 		return i
@@ -90,6 +98,8 @@ func (c *compiler) expect(i item, kind yamldoc.Kind, what string) bool {
 		return true
 	case i.Kind == yamldoc.Null && kind == yamldoc.Map:
 		c.fail(i, "%s must be a map, but it is empty; write {} for a map with nothing in it", what)
+	case isCall(i):
+		c.fail(i, "%s must be written out as %s; a function cannot give it", what, article(kind.String()))
 	case kind == yamldoc.String && i.Scalar() && i.Kind != yamldoc.Null:
 		if i.file.legacy {
 			return true
@@ -205,13 +215,21 @@ func (c *compiler) keynames(i item, what string, allowed ...string) bool {
 		case key.Text == "description":
 			c.text(value, "description")
 		case key.Text == "metadata":
-			c.expect(value, yamldoc.Map, "metadata")
+			c.checkMetadata(value)
 		case slices.Contains(allowed, key.Text):
 		default:
 			c.unknownKeyname(key, what, allowed)
 		}
 	}
 	return true
+}
+
+func (c *compiler) checkMetadata(section item) {
+	if c.expect(section, yamldoc.Map, "metadata") {
+		for _, entry := range section.Entries {
+			c.name(item{entry.Key, section.file}, "a name in metadata")
+		}
+	}
 }
 
 func (c *compiler) unknownKeyname(key item, what string, allowed []string) {

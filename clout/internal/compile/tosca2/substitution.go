@@ -170,17 +170,12 @@ func (m *mapper) node(name item) *nodeTemplate {
 
 func (m *mapper) capabilities(section item) {
 	for key, value := range m.named(section, "the capability mappings") {
-		outer := m.typ.capabilities.get(key.Text)
-		if outer == nil {
-			m.fail(key, "the node type %q has no capability %q%s", m.typ.name, key.Text, m.typ.capabilities.hint(key.Text))
-		}
+		outer := memberOf(m.compiler, m.typ, "capability", m.typ.capabilities, key)
 		n, name := m.pair(value, "capability")
 		if n == nil || outer == nil {
 			continue
 		}
-		if inner := n.typ.capabilities.get(name.Text); inner == nil {
-			m.fail(name, "the node type %q has no capability %q%s", n.typ.name, name.Text, n.typ.capabilities.hint(name.Text))
-		} else if !inner.typ.is(outer.typ) {
+		if inner := memberOf(m.compiler, n.typ, "capability", n.typ.capabilities, name); inner != nil && !inner.typ.is(outer.typ) {
 			m.fail(name, "the capability %q is of type %q, so it cannot stand for one of type %q", name.Text, inner.typ.name, outer.typ.name)
 		}
 		m.out.Capabilities = append(m.out.Capabilities, model.Mapping{Name: key.Text, Node: n.key.Text, Target: name.Text, At: key.at()})
@@ -277,9 +272,8 @@ func (m *mapper) isPair(list item) bool {
 
 // dangling checks that a node's requirement is open to a mapping, and says whether it must be fulfilled.
 func (m *mapper) dangling(n *nodeTemplate, name item) (mandatory bool) {
-	definitions := m.requirementsOf(n.typ)
-	if definitions.get(name.Text) == nil {
-		m.fail(name, "the node type %q has no requirement %q%s", n.typ.name, name.Text, definitions.hint(name.Text))
+	d := memberOf(m.compiler, n.typ, "requirement", m.requirementsOf(n.typ), name)
+	if d == nil {
 		return false
 	}
 	fulfilled, open := 0, false
@@ -290,7 +284,7 @@ func (m *mapper) dangling(n *nodeTemplate, name item) (mandatory bool) {
 			open, mandatory = true, mandatory || !q.Optional
 		}
 	}
-	if !open && fulfilled >= upper(definitions.get(name.Text).most) {
+	if !open && fulfilled >= upper(d.most) {
 		m.fail(name, "the requirement %q of %q has its target already, and only a dangling one can be mapped", name.Text, n.key.Text)
 	}
 	return mandatory
@@ -298,9 +292,8 @@ func (m *mapper) dangling(n *nodeTemplate, name item) (mandatory bool) {
 
 func (m *mapper) interfaces(section item) {
 	for key, operations := range m.named(section, "the interface mappings") {
-		d := m.typ.interfaces.get(key.Text)
+		d := memberOf(m.compiler, m.typ, "interface", m.typ.interfaces, key)
 		if d == nil {
-			m.fail(key, "the node type %q has no interface %q%s", m.typ.name, key.Text, m.typ.interfaces.hint(key.Text))
 			continue
 		}
 		for name, workflow := range m.named(operations, "an interface mapping") {

@@ -28,11 +28,9 @@ func (c *compiler) assignRequirements(n *nodeTemplate) []*model.Requirement {
 	var all []*model.Requirement
 	assigned := map[string][]*model.Requirement{}
 	for key, body := range c.sequence(n.body.get("requirements"), "the requirement assignments") {
-		if d := definitions.get(key.Text); d != nil {
+		if d := memberOf(c, n.typ, "requirement", definitions, key); d != nil {
 			q := c.assignRequirement(n, key, body, d)
 			all, assigned[key.Text] = append(all, q), append(assigned[key.Text], q)
-		} else if !n.typ.broken {
-			c.fail(key, "the node type %q has no requirement %q%s", n.typ.name, key.Text, definitions.hint(key.Text))
 		}
 	}
 	for name, d := range definitions.all() {

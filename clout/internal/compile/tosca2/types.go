@@ -100,6 +100,15 @@ func (t *definedType) is(other *definedType) bool {
 	return false
 }
 
+// memberOf gives the definition that an item names among those of a type, and reports one that the type surely lacks.
+func memberOf[T any](c *compiler, owner *definedType, what string, defined table[T], name item) *T {
+	d := defined.get(name.Text)
+	if d == nil && owner != nil && !owner.broken {
+		c.fail(name, "the %s %q has no %s %q%s", owner.kind, owner.name, what, name.Text, defined.hint(name.Text))
+	}
+	return d
+}
+
 // typeList restricts something to some types and those derived from them. An empty one allows all.
 type typeList []*definedType
 

@@ -132,10 +132,8 @@ func (c *compiler) stepTarget(step *model.Step, target, relationship item, s *sc
 			subjects = append(subjects, subject{fmt.Sprintf("the node %q", n.key.Text), n.typ.interfaces, n.out.Interfaces})
 			continue
 		}
-		requirements := c.requirementsOf(n.typ)
-		d := requirements.get(step.Requirement)
+		d := memberOf(c, n.typ, "requirement", c.requirementsOf(n.typ), relationship)
 		if d == nil {
-			c.fail(relationship, "the node type %q has no requirement %q%s", n.typ.name, step.Requirement, requirements.hint(step.Requirement))
 			return nil
 		}
 		s.self = cmp.Or(n.relationships[step.Requirement], c.relationshipPlace(n.place, d))
