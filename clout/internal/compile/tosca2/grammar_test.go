@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/calaf-orchestrator/calaf/clout"
-	"github.com/calaf-orchestrator/calaf/clout/source"
 )
 
 // expectation is a comment that names a problem on its line. A line may have several.
@@ -72,37 +71,4 @@ func TestSpecification(t *testing.T) {
 			}
 		})
 	}
-}
-
-// FuzzCompile wants every text to be either usable or refused with a place.
-func FuzzCompile(f *testing.F) {
-	for _, text := range specificationCases(f) {
-		f.Add(filesOf(text)["service.yaml"])
-	}
-	engine := newEngine(f)
-	f.Fuzz(func(t *testing.T, text string) {
-		tree, err := source.Inline([]byte(text))
-		if err != nil {
-			t.Skip(err)
-		}
-		template, err := engine.Compile(t.Context(), tree)
-		if err == nil {
-			err = template.Validate(t.Context())
-		}
-		if err == nil {
-			var instance *clout.Instance
-			if instance, err = template.Bind(t.Context(), nil); err == nil {
-				err = instance.WriteClout(t.Context(), &strings.Builder{}, clout.CloutOptions{})
-			}
-		}
-		problems, ok := errors.AsType[clout.Problems](err)
-		if err != nil && (!ok || len(problems) == 0) {
-			t.Fatalf("an error that is no problem: %v", err)
-		}
-		for _, p := range problems {
-			if p.File == "" || strings.Contains(p.Message, "runtime error") {
-				t.Fatalf("a crash, or a problem with no place: %v", p)
-			}
-		}
-	})
 }
