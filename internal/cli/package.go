@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,16 +19,19 @@ func (a *app) packageCommand() *cobra.Command {
 		Short: "Pack a template as a CSAR",
 		Long: "Check that a template compiles, and pack it as a CSAR: a folder with all its files, or a file with those that it refers to.\n" +
 			"The same files always give the same bytes.",
-		Example: "  calaf package examples/hello --output hello.csar\n  calaf package service.yaml > service.csar",
+		Example: "  calaf package examples/hello --file hello.csar\n  calaf package service.yaml > service.csar",
 		Args:    arguments("TEMPLATE"),
 	}
-	output := command.Flags().String("output", "-", "the `file` to write, or - for stdout")
+	output := command.Flags().StringP("file", "f", "-", "the `file` to write, or - for stdout; -o does the same")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if a.flags.format != "" {
-			return usagef("-o chooses a format, and a CSAR has only one; name the file with --output")
+		// A CSAR has one format, so -o is free to mean what it does to a compiler.
+		if named := a.flags.format; slices.Contains(reportFormats(), named) || (named != "" && command.Flags().Changed("file")) {
+			return usagef("a CSAR has only one format; name one file, with --file or -o")
+		} else if named != "" {
+			*output = named
 		}
 		if *output == "-" && isTerminal(a.stdout) {
-			return usagef("a CSAR is not for a terminal; redirect stdout, or name a file with --output")
+			return usagef("a CSAR is not for a terminal; redirect stdout, or name a file with --file")
 		}
 		template, err := a.template(command.Context(), args[0])
 		if err != nil {

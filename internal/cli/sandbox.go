@@ -121,7 +121,7 @@ func (a *app) runSandbox(ctx context.Context, f *sandboxFlags, args []string) er
 	if a.flags.verbose > 0 || a.flags.logFile != "" {
 		operator.Log = a.log
 	}
-	box, err := sandbox.Start(ctx, sandbox.Options{Sites: f.sites, Namespace: a.flags.namespace, ClusterAdmin: f.clusterAdmin, Operator: operator, Binaries: binaries})
+	box, err := sandbox.Start(ctx, sandbox.Options{Sites: f.sites, Namespace: load.namespace, ClusterAdmin: f.clusterAdmin, Operator: operator, Binaries: binaries})
 	if err != nil {
 		return err
 	}

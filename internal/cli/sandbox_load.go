@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
 	"github.com/calaf-orchestrator/calaf/internal/sandbox"
@@ -17,7 +19,7 @@ import (
 
 // sandboxLoad is what goes into a sandbox, compiled and checked.
 type sandboxLoad struct {
-	name string
+	name, namespace string
 	// template is nil for an empty sandbox.
 	template *clout.Template
 	inputs   map[string]string
@@ -30,7 +32,7 @@ type catalogItem struct {
 }
 
 func (a *app) loadForSandbox(ctx context.Context, f *sandboxFlags, args []string) (*sandboxLoad, error) {
-	load := &sandboxLoad{inputs: map[string]string{}}
+	load := &sandboxLoad{namespace: a.flags.namespace, inputs: map[string]string{}}
 	if f.catalog != "" {
 		if err := a.loadCatalog(ctx, load, f.catalog, true); err != nil {
 			return nil, err
@@ -69,10 +71,29 @@ func (a *app) loadForSandbox(ctx context.Context, f *sandboxFlags, args []string
 		return nil, err
 	}
 	load.name = cmp.Or(f.name, sandbox.NameOf(cmp.Or(load.template.Name(), location)))
+	load.namespace = cmp.Or(load.namespace, namespaceNamedIn(plan))
 	for name, input := range inputs {
 		load.inputs[name] = input.Text
 	}
 	return load, a.prepareSubstitution(ctx, f, load, location, plan)
+}
+
+// namespaceNamedIn gives the one namespace that a plan asks for by name and does not make. A tenant's Service has to be there too.
+func namespaceNamedIn(plan *clout.Plan) (named string) {
+	for _, node := range plan.Nodes {
+		for _, object := range node.Objects {
+			content := unstructured.Unstructured{Object: object.Content}
+			namespace := content.GetNamespace()
+			if namespace == "default" {
+				continue
+			}
+			if content.GetKind() == "Namespace" || (named != "" && namespace != "" && namespace != named) {
+				return ""
+			}
+			named = cmp.Or(named, namespace)
+		}
+	}
+	return named
 }
 
 // prepareSubstitution sees that the sandbox has the sites that a plan names, and looks for substitutes near its template.

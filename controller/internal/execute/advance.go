@@ -113,7 +113,7 @@ func (a *advance) node(node clout.Node, steps []step, obstacle string) Status {
 		}
 	}
 	if len(skipped) > 0 && status.Phase == Achieved {
-		status.Message = shorten(strings.TrimSpace("skipped " + strings.Join(skipped, ", ") + ", since no command runs here. " + message))
+		status.Message = shorten(strings.TrimSuffix("skipped "+strings.Join(skipped, ", ")+", since no command runs here; "+message, "; "))
 	}
 	return status
 }
