@@ -27,18 +27,18 @@ func (c *cluster) check(err error) {
 	c.must("", err)
 }
 
-// buildImage makes an image of BusyBox and of some of this machine's files, which serves until it is stopped.
-func (c *cluster) buildImage(files ...string) v1.Image {
+// buildImage makes an image of a part of the BusyBox image and of some of this machine's files. It serves until it is stopped.
+func (c *cluster) buildImage(part string, files ...string) v1.Image {
 	c.t.Helper()
 	root := os.Getenv("CALAF_E2E_ROOTFS")
 	if root == "" {
 		c.t.Skip("needs a node that shares this machine's loopback and processor, as that of scripts/real-pods does")
 	}
-	layers := [][]string{{"-C", root, "."}}
+	layers := [][]string{{"-C", root, part}}
 	if len(files) > 0 {
 		layers = append(layers, append([]string{"--dereference", "--hard-dereference"}, files...))
 	}
-	config := v1.Config{Env: []string{"PATH=/bin:/usr/bin", "LANG=C.UTF-8"}, Cmd: []string{"httpd", "-f", "-p", "8080"}}
+	config := v1.Config{Env: []string{"PATH=/bin:/usr/bin", "LANG=C.UTF-8"}, Cmd: []string{"busybox", "httpd", "-f", "-p", "8080"}}
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config, RootFS: v1.RootFS{Type: "layers"}})
 	c.check(err)
 	for _, content := range layers {
@@ -95,7 +95,7 @@ func TestTurandotsHelloWorld(t *testing.T) {
 	folder := c.copyTurandotExample("hello-world")
 	template, err := os.ReadFile(filepath.Join(folder, "hello-world.yaml"))
 	c.check(err)
-	replaced := strings.Replace(string(template), "docker.io/paulbouwer/hello-kubernetes:1.8", c.serveImage(c.buildImage()), 1)
+	replaced := strings.Replace(string(template), "docker.io/paulbouwer/hello-kubernetes:1.8", c.serveImage(c.buildImage(".")), 1)
 	writeFiles(t, folder, map[string]string{"hello-world.yaml": replaced})
 	c.startOperator("--template-root", "/")
 	c.awaitInitialized("hello-world", folder)
@@ -105,7 +105,7 @@ func TestTurandotsSelfContainedImageIsPushedAndPulled(t *testing.T) {
 	c := newCluster(t)
 	folder := c.copyTurandotExample("self-contained")
 	archive := filepath.Join(folder, "artifacts", "images", "hello-world.tar")
-	c.check(tarball.WriteToFile(archive, name.MustParseReference("portable"), c.buildImage()))
+	c.check(tarball.WriteToFile(archive, name.MustParseReference("portable"), c.buildImage(".")))
 	c.must(run("", "gzip", "-1f", archive))
 	c.startOperator("--template-root", "/")
 	host := c.startRegistry()
@@ -145,7 +145,7 @@ func (c *cluster) ansibleFiles() []string {
 
 func TestAPlaybookRunsInAJob(t *testing.T) {
 	c := newCluster(t)
-	image := c.serveImage(c.buildImage(c.ansibleFiles()...))
+	image := c.serveImage(c.buildImage(".", c.ansibleFiles()...))
 	c.startOperator("--template-root", "/")
 	c.deployFolder("play", "testdata/ansible", fmt.Sprintf("image: %q", image))
 	c.awaitReady("play")

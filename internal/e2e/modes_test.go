@@ -127,3 +127,25 @@ func writeFiles(t *testing.T, folder string, files map[string]string) {
 		}
 	}
 }
+
+func TestCommandRunsInAnImageWithoutAShell(t *testing.T) {
+	c := newCluster(t)
+	folder := t.TempDir()
+	writeFiles(t, folder, map[string]string{"service.yaml": `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ { file: profiles/kubernetes/1.0/profile.yaml, namespace_prefix: k8s } ]
+node_types:
+  Bare: { capabilities: { metadata: "k8s:Metadata", pod: "k8s:Pod" }, interfaces: { normal: { type: "k8s:ContainerCommand" } } }
+topology_template:
+  node_templates:
+    bare:
+      type: Bare
+      capabilities:
+        metadata: { properties: { labels: { app: bare } } }
+        pod: { properties: { spec: { terminationGracePeriodSeconds: 1, containers: [ { name: bare, image: "` + c.serveImage(c.buildImage("bin/busybox")) + `" } ] } } }
+      interfaces: { normal: { inputs: { command: [ busybox, sed, s/untouched/answered/ ] } } }
+  outputs: { answer: { value: untouched } }
+`})
+	c.startOperator("--template-root", "/")
+	c.deployFolder("bare", folder, "")
+	c.await("ts/bare", "{.status.outputs.answer}", "answered")
+}

@@ -108,7 +108,7 @@ func (c *Chart) load() (*chart.Chart, error) {
 	}
 	for _, wanted := range loaded.Metadata.Dependencies {
 		if !slices.ContainsFunc(loaded.Dependencies(), func(d *chart.Chart) bool { return d.Name() == wanted.Name }) {
-			return nil, fmt.Errorf(`Chart.yaml depends on %q, which is not in charts/; run "helm dependency build"`, wanted.Name)
+			return nil, fmt.Errorf(`the chart depends on %q, which is not in charts/; run "helm dependency build"`, wanted.Name)
 		}
 	}
 	return loaded, nil
