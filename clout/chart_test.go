@@ -157,3 +157,12 @@ func TestADownloadObeysTheHostRules(t *testing.T) {
 		}
 	}
 }
+
+func TestNullRemovesAChartsDefault(t *testing.T) {
+	instance := mustBindFolder(t, withRelease(ownChart+", values: { a: null, b: { c: null } }", "c"), nil,
+		"c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}", "c/values.yaml", "{a: 1, b: {c: 2, d: 3}}",
+		"c/templates/x.yaml", "{apiVersion: v1, kind: X, metadata: {name: x}, spec: {{ toJson .Values }} }")
+	if node, _ := planNode(t, instance, clout.Environment{}, "web"); fmt.Sprint(node.Objects[0].Content["spec"]) != "map[b:map[d:3]]" {
+		t.Errorf("got %v", node.Objects[0].Content)
+	}
+}

@@ -27,7 +27,7 @@ func (t *Template) findNeeds() Needs {
 			slices.ContainsFunc(node.Interfaces, func(i *model.Interface) bool { return m.Is(i.Type, executionType) }) ||
 			slices.ContainsFunc(node.Artifacts, func(a *model.Artifact) bool { return m.Is(a.Type, imageType) || m.Is(a.Type, keyType) })
 	}
-	needs.State = needs.State || t.library.Has(executionsHook) || t.library.Has(artifactsHook)
+	needs.State = needs.State || t.library.Has(executionsHook) || t.library.Has(artifactsHook) || t.library.Has(statesHook)
 	return needs
 }
 

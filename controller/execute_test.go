@@ -314,3 +314,12 @@ func TestScriptletCannotGiveASecretAway(t *testing.T) {
 		t.Error("the status or the log shows the secret")
 	}
 }
+
+func TestHookGivesAStateToANodeWithoutExecutions(t *testing.T) {
+	w := newWorld(t)
+	w.submit("s", inline(topology(settings("a", "x"))+`metadata:
+  puccini.scriptlet:orchestration.states.get: "puccini.write({s: {a: {mode: 'normal', state: 'Failed', message: 'not licensed'}}})"
+`))
+	w.awaitNode("s", "a", v1alpha1.ModeFailed, "not licensed")
+	w.atRest()
+}

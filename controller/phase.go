@@ -109,9 +109,6 @@ func (s *Scope) Wait(ctx context.Context, slow func(context.Context) error) erro
 	return s.pass.offWorker(ctx, slow)
 }
 
-// wake asks for another pass. It may be called from any goroutine, also after this pass has ended.
-func (s *Scope) wake() { s.c.wake(s.key) }
-
 func (s *Scope) requeueAfter(delay time.Duration) {
 	if delay > 0 && (s.requeue == 0 || delay < s.requeue) {
 		s.requeue = delay

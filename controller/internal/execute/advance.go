@@ -62,7 +62,7 @@ func (w *Work) Advance(pass Pass, ready func(node string) bool) Report {
 		if !ready(node.Name) {
 			blocker[node.Name], obstacle = node.Name, "the node's objects"
 		}
-		if len(node.Executions) == 0 {
+		if len(node.Executions) == 0 && node.Reported == nil {
 			continue
 		}
 		status := reset
