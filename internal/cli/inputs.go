@@ -47,13 +47,11 @@ func (a *app) inputs(ctx context.Context, flags *inputFlags) (clout.Inputs, erro
 		if err != nil {
 			return nil, fmt.Errorf("reading inputs: %w", err)
 		}
-		values, err := parseInputs(name, content)
+		values, warnings, err := parseInputs(name, content)
 		if err != nil {
 			return nil, err
 		}
-		if len(values) == 0 {
-			a.warnf("%s has no inputs", name)
-		}
+		a.printProblems(warnings)
 		maps.Copy(texts, values)
 	}
 	maps.Copy(texts, given)

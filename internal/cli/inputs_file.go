@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/internal/text"
 	"github.com/calaf-orchestrator/calaf/internal/yamlsyntax"
 )
@@ -16,60 +17,73 @@ import (
 // inputsNodeLimit bounds what aliases can expand to.
 const inputsNodeLimit = 1_000_000
 
-// parseInputs turns a YAML map into the text of each of its values.
-func parseInputs(name string, content []byte) (map[string]string, error) {
-	file := inputsFile{name: name, open: map[*yaml.Node]bool{}}
-	var root *yaml.Node
+// parseInputs turns a YAML or JSON map into the text of each of its values. Its error is [clout.Problems].
+func parseInputs(name string, content []byte) (texts map[string]string, warnings clout.Problems, _ error) {
 	content = yamlsyntax.Ease(text.Decode(content))
+	file := inputsFile{name: name, lines: strings.Split(string(content), "\n"), open: map[*yaml.Node]bool{}}
+	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			fault := yamlsyntax.Explain(err, content)
-			return nil, fmt.Errorf("%s:%d:%d: %s", name, fault.Line, fault.Column, fault.Message)
+			return nil, nil, clout.Problems{file.problem(fault.Line, fault.Column, fault.Message)}
 		}
 		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 			continue
 		}
 		if root != nil {
-			return nil, file.errorAt(document.Content[0], "a second YAML document; put it in a file of its own, and pass both")
+			return nil, nil, file.errorAt(document.Content[0], "a second YAML document; put it in a file of its own, and pass both")
 		}
 		root = document.Content[0]
 	}
 	if root == nil {
-		return nil, nil
+		return nil, clout.Problems{{File: name, Message: "the file is empty, so it sets no input", Warning: true}}, nil
 	}
 	if root.Kind != yaml.MappingNode {
-		return nil, file.errorAt(root, `inputs must be a map, with lines such as "name: value"`)
+		return nil, nil, file.errorAt(root, `inputs must be a map, with lines such as "name: value"`)
 	}
 	root, err := file.expand(root)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
-	texts := map[string]string{}
+	texts = map[string]string{}
 	for i := 0; i < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
 		if key.Kind != yaml.ScalarNode {
-			return nil, file.errorAt(key, "an input's name must be text")
+			return nil, nil, file.errorAt(key, "an input's name must be text")
 		}
-		if texts[key.Value], err = inputText(value); err != nil {
-			return nil, file.errorAt(value, "%v", err)
+		if value.ShortTag() == "!!null" {
+			warning := file.problem(key.Line, key.Column, fmt.Sprintf(`%q is null, so this line does not set it; write "" for empty text`, key.Value))
+			warning.Warning = true
+			warnings = append(warnings, warning)
+		} else if texts[key.Value], err = inputText(value); err != nil {
+			return nil, nil, file.errorAt(value, "%v", err)
 		}
 	}
-	return texts, nil
+	return texts, warnings, nil
 }
 
 type inputsFile struct {
 	name  string
+	lines []string
 	nodes int
 	// open has the nodes being expanded, to find an alias that contains itself.
 	open map[*yaml.Node]bool
 }
 
+func (f *inputsFile) problem(line, column int, message string) clout.Problem {
+	problem := clout.Problem{File: f.name, Line: line, Column: column, Message: message}
+	if line > 0 && line <= len(f.lines) {
+		problem.Source = f.lines[line-1]
+	}
+	return problem
+}
+
 func (f *inputsFile) errorAt(node *yaml.Node, format string, args ...any) error {
-	return fmt.Errorf("%s:%d:%d: %s", f.name, node.Line, node.Column, fmt.Sprintf(format, args...))
+	return clout.Problems{f.problem(node.Line, node.Column, fmt.Sprintf(format, args...))}
 }
 
 // expand copies a node without aliases, merge keys and comments, so that each value can stand alone.

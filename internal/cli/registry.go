@@ -22,6 +22,7 @@ import (
 	"github.com/calaf-orchestrator/calaf/clout/source"
 	"github.com/calaf-orchestrator/calaf/internal/registry"
 	"github.com/calaf-orchestrator/calaf/internal/store"
+	"github.com/calaf-orchestrator/calaf/internal/tunnel"
 	reposure "github.com/calaf-orchestrator/calaf/resources/reposure.puccini.cloud/v1alpha1"
 )
 
@@ -57,9 +58,27 @@ func (a *app) adviseRegistry(err error) error {
 	return err
 }
 
+// endpoint says how this machine reaches a Registry: through one of its pods if it is in the cluster, and else directly.
+func (a *app) endpoint(ctx context.Context, c *cluster, key client.ObjectKey) (*registry.Endpoint, error) {
+	direct, err := registry.Resolve(ctx, c, key)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	a.onExit(stop)
+	local, err := tunnel.Open(ctx, c.config, c, key, direct)
+	if err == nil {
+		return local, nil
+	}
+	if !errors.Is(err, tunnel.ErrNoPod) && ctx.Err() == nil {
+		a.warnf("trying Registry %s at %s, since its pods cannot be reached: %v", key.Name, direct.Host, err)
+	}
+	return direct, nil
+}
+
 // push puts a template in a Registry, and gives its repository.
 func (a *app) push(ctx context.Context, c *cluster, registryName, name string, tree *source.Tree) (string, error) {
-	endpoint, err := registry.Resolve(ctx, c, c.key(registryName))
+	endpoint, err := a.endpoint(ctx, c, c.key(registryName))
 	if err != nil {
 		return "", err
 	}

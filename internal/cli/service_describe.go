@@ -66,7 +66,9 @@ func (a *app) describe(service *turandot.Service, report serviceReport) string {
 	}
 
 	field("Template", oneLine(cmp.Or(report.ServiceTemplate, templateOf(service.Spec.ServiceTemplate))))
-	field("Digest", report.TemplateDigest)
+	if !strings.HasSuffix(report.ServiceTemplate, report.TemplateDigest) {
+		field("Digest", report.TemplateDigest)
+	}
 	if history := service.Status.History; len(history) > 0 {
 		field("Revision", fmt.Sprintf("%d, %s old", history[0].Revision, age(history[0].Time.Time)))
 	}

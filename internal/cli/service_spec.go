@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
@@ -311,8 +312,14 @@ func (a *app) fetchTemplate(ctx context.Context, c *cluster, service *turandot.S
 		service = service.DeepCopy()
 		service.Spec.ServiceTemplate = contentOf(entry)
 		return a.fetchTemplate(ctx, c, service)
+	case template.Indirect != nil:
+		endpoint, err := a.endpoint(ctx, c, client.ObjectKey{Namespace: cmp.Or(template.Indirect.Namespace, service.Namespace), Name: template.Indirect.Registry})
+		if err != nil {
+			return nil, err
+		}
+		return a.fetcher().Fetch(ctx, endpoint.Request(template.Indirect.Name))
 	}
-	request, err := registry.SourceRequest(ctx, c, service, registry.AnyNamespace)
+	request, err := registry.SourceRequest(ctx, c, service)
 	if err != nil {
 		return nil, err
 	}

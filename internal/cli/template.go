@@ -131,7 +131,7 @@ func (a *app) catalog(ctx context.Context, c *cluster, command *cobra.Command, r
 	listing, cancel := context.WithTimeout(ctx, registryListTimeout)
 	defer cancel()
 	var names []string
-	endpoint, err := registry.Resolve(listing, c, c.key(registryName))
+	endpoint, err := a.endpoint(listing, c, c.key(registryName))
 	if err == nil {
 		names, err = endpoint.List(listing, a.fetcher(), c.namespace)
 	}
@@ -315,7 +315,7 @@ func (a *app) delist(ctx context.Context, c *cluster, entry store.Entry) error {
 			return err
 		}
 	}
-	endpoint, err := registry.Resolve(ctx, c, c.key(entry.Registry))
+	endpoint, err := a.endpoint(ctx, c, c.key(entry.Registry))
 	if err == nil {
 		err = endpoint.Delete(ctx, a.fetcher(), entry.Repository)
 	}

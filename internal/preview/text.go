@@ -58,7 +58,7 @@ func owned(object *unstructured.Unstructured) *unstructured.Unstructured {
 	for _, entry := range object.GetManagedFields() {
 		fields := &fieldpath.Set{}
 		if entry.Manager != apply.FieldManager || entry.Operation != metav1.ManagedFieldsOperationApply || entry.FieldsV1 == nil ||
-			fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw)) != nil {
+			fields.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
 			continue
 		}
 		content, _ := pick(object.Object, fields).(map[string]any)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
@@ -109,6 +110,8 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 		settings := options.Operator
 		settings.Config, settings.Site, settings.CacheDirectory = site.Plane.Config, site.Name, filepath.Join(site.Plane.Scratch(), "cache")
 		settings.Log, settings.SkipCommands = settings.Log.With("site", site.Name), true
+		// "operator status" finds it by its lease, which is long enough to outlast a laptop's sleep.
+		settings.LeaderElect, settings.LeaseDuration = true, 30*24*time.Hour
 		if options.ClusterAdmin {
 			settings.DefaultServiceAccount = adminAccount
 		}

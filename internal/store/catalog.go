@@ -25,7 +25,7 @@ const (
 	repositoryAnnotation  = v1alpha1.GroupName + "/repository"
 )
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // Entry gives a template a name in a namespace's catalog. It lives wholly in a Secret's metadata.
 type Entry struct {
@@ -42,7 +42,7 @@ type Entry struct {
 
 // CheckName says why a name cannot be in the catalog.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if len(name) > 128 || !namePattern.MatchString(name) {
 		return fmt.Errorf("%q cannot name a template: use up to 128 letters, digits, '-', '_' and '.', starting with a letter or a digit", name)
 	}
 	return nil

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,15 +29,15 @@ const (
 	unusedAnnotation = v1alpha1.GroupName + "/unused-since"
 )
 
-var digestPattern = regexp.MustCompile(`^sha256:([0-9a-f]{40})[0-9a-f]{24}$`)
+var digestPattern = regexp.MustCompile(`^sha256:([0-9a-f]+)$`)
 
 // TemplateSecretName names the head Secret of a digest. It is empty for text that is no digest.
 func TemplateSecretName(digest string) string {
 	match := digestPattern.FindStringSubmatch(digest)
-	if match == nil {
+	if match == nil || len(match[1]) != 2*sha256.Size {
 		return ""
 	}
-	return "calaf-template-" + match[1]
+	return "calaf-template-" + match[1][:40]
 }
 
 // DigestOf gives the digest of the template whose head a Secret is, once all of it is stored.

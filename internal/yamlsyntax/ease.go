@@ -7,8 +7,8 @@ import (
 	"regexp"
 )
 
-// Ease rewrites two things that are valid and that the parser refuses. Lines stay where they are, and source is not changed.
-func Ease(source []byte) []byte { return joinSurrogates(withoutVersionDirective(source)) }
+// Ease rewrites what is valid and what the parser refuses. Lines stay where they are, and source is not changed.
+func Ease(source []byte) []byte { return respellEscapes(withoutVersionDirective(source)) }
 
 // withoutVersionDirective turns "%YAML 1.2" into a comment.
 func withoutVersionDirective(source []byte) []byte {
@@ -27,12 +27,12 @@ func withoutVersionDirective(source []byte) []byte {
 	return source
 }
 
-// joinSurrogates respells the pairs of escapes in which JSON writes an emoji. In other YAML they might be plain text.
-func joinSurrogates(source []byte) []byte {
-	if !bytes.Contains(source, []byte(`\u`)) || !json.Valid(source) {
+// respellEscapes rewrites JSON's escaped slash, and the pairs of escapes in which it writes an emoji. In other YAML they might be plain text.
+func respellEscapes(source []byte) []byte {
+	if !bytes.Contains(source, []byte(`\`)) || !json.Valid(source) {
 		return source
 	}
-	escapes := regexp.MustCompile(`\\\\|(?i:\\ud[89ab]..\\ud[c-f]..)`)
+	escapes := regexp.MustCompile(`\\[\\/]|(?i:\\ud[89ab]..\\ud[c-f]..)`)
 	return escapes.ReplaceAllFunc(source, func(escape []byte) []byte {
 		var character string
 		if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil || character == `\` {

@@ -5,7 +5,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/calaf-orchestrator/calaf/internal/cli"
+	"github.com/calaf-orchestrator/calaf/internal/cli" //nolint:depguard // A program, like those in cmd.
 )
 
 func main() {
