@@ -17,6 +17,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/calaf-orchestrator/calaf/clout"
 	"github.com/calaf-orchestrator/calaf/clout/source"
 )
@@ -35,7 +37,9 @@ type app struct {
 	log *slog.Logger
 
 	// started tells a command's own errors from cobra's, which are all about usage.
-	started    bool
+	started bool
+	// formatted says that the command has asked for -o.
+	formatted  bool
 	stdinHolds string
 	connection *cluster
 	sources    *source.Fetcher
@@ -51,7 +55,12 @@ func Main() int {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{name: programName(os.Args[0]), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	return a.run(ctx, os.Args[1:])
+	args := os.Args[1:]
+	// kubectl asks a program of this name for a plugin's completions.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	return a.run(ctx, args)
 }
 
 func (a *app) run(ctx context.Context, args []string) (code int) {

@@ -14,6 +14,7 @@ import (
 
 // format gives -o, which must be one of the formats that the command has. The first is the default.
 func (a *app) format(formats ...string) (string, error) {
+	a.formatted = true
 	if a.flags.format == "" {
 		return formats[0], nil
 	}

@@ -25,6 +25,7 @@ func (a *app) packageCommand() *cobra.Command {
 	output := command.Flags().StringP("file", "f", "-", "the `file` to write, or - for stdout; -o does the same")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		// A CSAR has one format, so -o is free to mean what it does to a compiler.
+		a.formatted = true
 		if named := a.flags.format; slices.Contains(reportFormats(), named) || (named != "" && command.Flags().Changed("file")) {
 			return usagef("a CSAR has only one format; name one file, with --file or -o")
 		} else if named != "" {

@@ -100,7 +100,11 @@ func (a *app) prepare(command *cobra.Command) {
 			if err := a.startLog(command); err != nil {
 				return err
 			}
-			return run(command, args)
+			err := run(command, args)
+			if err == nil && a.flags.format != "" && !a.formatted {
+				a.warnf("--format has no effect on this command")
+			}
+			return err
 		}
 	}
 	for _, child := range command.Commands() {

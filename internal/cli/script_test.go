@@ -13,7 +13,7 @@ import (
 
 func TestMain(m *testing.M) {
 	run := func() { os.Exit(Main()) }
-	testscript.Main(m, map[string]func(){"calaf": run, "turandot": run, "kubectl-calaf": run})
+	testscript.Main(m, map[string]func(){"calaf": run, "turandot": run, "kubectl-calaf": run, "kubectl_complete-calaf": run})
 }
 
 // TestScript runs the scripts that need no cluster.

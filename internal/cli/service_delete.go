@@ -53,8 +53,14 @@ func (a *app) serviceDeleteCommand() *cobra.Command {
 		}
 
 		deleted, err := a.deleteServices(ctx, c, list.Items, orphan)
-		if err != nil || !wait.wanted() {
+		if err != nil || len(deleted) == 0 {
 			return err
+		}
+		if held, _ := c.findService(ctx, list.Items[0].Name); held != nil && !c.operatorAnswers(ctx, held) {
+			a.warnf("the deletion waits, since %s", a.noOperator(c.namespace))
+		}
+		if !wait.wanted() {
+			return nil
 		}
 		return a.awaitDeletion(ctx, c, c.namespace, deleted, wait)
 	}

@@ -28,7 +28,8 @@ func (a *app) serviceDeployCommand() *cobra.Command {
 			"A file, a folder or stdin is uploaded to the store in the cluster. A URL or a catalog name is followed, so new\n" +
 			"content there is rolled out. TEMPLATE is short for --url or --file.\n\n" +
 			"With a template, the inputs become exactly those given, unless --keep-inputs is set. Without one, the Service\n" +
-			"keeps its template and its other inputs. All other settings stay as they are unless their flag is given.",
+			"keeps its template and its other inputs. All other settings stay as they are unless their flag is given.\n" +
+			"With --format, the Service is printed at the end, as describe prints it.",
 		Example: "  calaf service deploy shop --file service.yaml -i replicas=2 --wait\n" +
 			"  calaf service deploy shop --url oci://registry.example.com/shop:1 --inputs-from secret/shop\n" +
 			"  calaf service deploy shop -i replicas=3",
@@ -40,6 +41,10 @@ func (a *app) serviceDeployCommand() *cobra.Command {
 	validate := command.Flags().Bool("validate", true, "check the template and inputs first; turn it off for a source that only the operator can reach")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
+		format, err := a.format(reportFormats()...)
+		if err != nil {
+			return err
+		}
 		p, err := a.propose(ctx, spec, args)
 		if err != nil {
 			return err
@@ -62,7 +67,13 @@ func (a *app) serviceDeployCommand() *cobra.Command {
 		if err := a.deploy(ctx, p, digest); err != nil {
 			return err
 		}
-		return a.settle(ctx, p.cluster, p.service, wait, digest)
+		if p.upload != nil || p.existing == nil || p.service.Generation != p.existing.Generation {
+			digest = "" // The operator's answer to the spec is enough.
+		}
+		if err := a.settle(ctx, p.cluster, p.service, wait, digest); err != nil || a.flags.format == "" {
+			return err
+		}
+		return a.printService(ctx, args[0], format)
 	}
 	return command
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,23 +27,27 @@ func (a *app) serviceDescribeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c, service, err := a.service(command.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			if format == "bare" {
-				return a.print(service.Name + "\n")
-			}
-			report := inspect(command.Context(), c, service, nil)
-			if err := command.Context().Err(); err != nil {
-				return err
-			}
-			if format != "table" {
-				return a.printData(format, report)
-			}
-			return a.print(a.describe(service, report))
+			return a.printService(command.Context(), args[0], format)
 		},
 	}
+}
+
+func (a *app) printService(ctx context.Context, name, format string) error {
+	c, service, err := a.service(ctx, name)
+	if err != nil {
+		return err
+	}
+	if format == "bare" {
+		return a.print(service.Name + "\n")
+	}
+	report := inspect(ctx, c, service, nil)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if format != "table" {
+		return a.printData(format, report)
+	}
+	return a.print(a.describe(service, report))
 }
 
 func (a *app) describe(service *turandot.Service, report serviceReport) string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/calaf-orchestrator/calaf/clout/source"
+	"github.com/calaf-orchestrator/calaf/internal/registry"
 	"github.com/calaf-orchestrator/calaf/internal/store"
 	turandot "github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
@@ -23,7 +25,8 @@ func (a *app) serviceRollbackCommand() *cobra.Command {
 		Long: "Go back to the template and inputs of an earlier revision. The default is the one before the running one,\n" +
 			"or the running one itself if a later change never ran.\n\n" +
 			"The template comes from the store in the cluster, so its source may have moved or gone. The Service stays on\n" +
-			"that content until it is deployed again. Secrets and ConfigMaps in inputsFrom are read as they are now.",
+			"that content until it is deployed again. One over 8 MiB is not stored, and must still be at its source.\n" +
+			"Secrets and ConfigMaps in inputsFrom are read as they are now.",
 		Example:           "  calaf service rollback shop --wait\n  calaf service rollback shop 3",
 		Args:              arguments("NAME", "[REVISION]"),
 		ValidArgsFunction: a.completeService(revisionNumbers),
@@ -46,30 +49,62 @@ func (a *app) serviceRollbackCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_, err = store.Get(ctx, c, a.fetcher(), service.Namespace, revision.TemplateDigest)
-		if errors.Is(err, store.ErrNotFound) {
-			return fmt.Errorf("the template of revision %d is not in the store, which keeps none over 8 MiB: deploy it again from %s",
-				revision.Revision, revision.ServiceTemplateURL)
-		}
+		template, err := a.locateRevision(ctx, c, service, revision)
 		if err != nil {
 			return err
 		}
 
 		following := service.Spec.ServiceTemplate
 		if _, err := a.change(ctx, c, service, func(service *turandot.Service) error {
-			service.Spec.ServiceTemplate = turandot.ServiceTemplate{Stored: &turandot.StoredTemplate{Digest: revision.TemplateDigest}}
+			service.Spec.ServiceTemplate = template
 			service.Spec.Inputs, service.Spec.InputsFrom = revision.Inputs, revision.InputsFrom
 			return nil
 		}); err != nil {
 			return err
 		}
 		a.notef("Service %s is rolled back to revision %d.", service.Name, revision.Revision)
-		if following.Inline == "" && (following.Stored == nil || following.Stored.Name != "") {
+		if template.Stored != nil && following.Inline == "" && (following.Stored == nil || following.Stored.Name != "") {
 			a.notef("It no longer follows %s.", oneLine(templateOf(following)))
 		}
-		return a.settle(ctx, c, service, wait, revision.TemplateDigest)
+		return a.settle(ctx, c, service, wait, "")
 	}
 	return command
+}
+
+// locateRevision finds a revision's template: in the store or, if it was too large for that, still at its source.
+func (a *app) locateRevision(ctx context.Context, c *cluster, service *turandot.Service, revision turandot.Revision) (turandot.ServiceTemplate, error) {
+	template := turandot.ServiceTemplate{Stored: &turandot.StoredTemplate{Digest: revision.TemplateDigest}}
+	_, err := store.Get(ctx, c, a.fetcher(), service.Namespace, revision.TemplateDigest)
+	if !errors.Is(err, store.ErrNotFound) {
+		return template, err
+	}
+
+	address, now := revision.ServiceTemplateURL, service.Spec.ServiceTemplate
+	template = turandot.ServiceTemplate{Direct: &turandot.DirectTemplate{URL: address}}
+	if name, ok := strings.CutPrefix(address, "stored:"); ok && !strings.HasPrefix(name, "sha256:") {
+		template = turandot.ServiceTemplate{Stored: &turandot.StoredTemplate{Name: name}}
+	} else if now.Direct != nil && hostOf(now.Direct.URL) == hostOf(address) {
+		*template.Direct = *now.Direct
+		template.Direct.URL = address
+	}
+	// A Registry's address is recorded, and not its name.
+	names, _ := a.registryNames(ctx, c)
+	for _, name := range names {
+		if endpoint, err := registry.Resolve(ctx, c, c.key(name)); err == nil && hostOf(address) == "oci://"+endpoint.Host {
+			repository, _, _ := strings.Cut(strings.TrimPrefix(address, hostOf(address)+"/"), "?")
+			template = contentOf(store.Entry{Registry: name, Repository: repository})
+			break
+		}
+	}
+
+	tree, err := a.fetchTemplate(ctx, c, c.serviceOf(template))
+	if err == nil && tree.Digest() != revision.TemplateDigest {
+		err = fmt.Errorf("%s has other content now", address)
+	}
+	if err != nil {
+		return template, fmt.Errorf("the template of revision %d is not in the store, which keeps none over 8 MiB, so it needs its source: %w", revision.Revision, err)
+	}
+	return template, nil
 }
 
 // chooseRevision finds a revision by number. Zero is the one before the present spec.

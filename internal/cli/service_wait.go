@@ -18,6 +18,8 @@ import (
 const (
 	// operatorPatience is how long an operator that shows no other sign of itself has to answer a change.
 	operatorPatience = 3 * time.Second
+	// stallPatience is how long the operator has to lift a stall by fetching a source again.
+	stallPatience = 30 * time.Second
 	// longestList bounds how many things an error lists.
 	longestList = 20
 )
@@ -77,7 +79,16 @@ func (a *app) settle(ctx context.Context, c *cluster, service *turandot.Service,
 	}
 	progress := a.newProgress()
 	start, latest := standingOf(service), service
-	err := c.followServices(ctx, func(changes serviceChanges) (bool, error) {
+	// A stall from before may be over once the operator has the new content. If it is not, the status never changes.
+	following, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stale := time.AfterFunc(stallPatience, func() {
+		if start.stalled {
+			stop(stalledError(service.Name, start))
+		}
+	})
+	defer stale.Stop()
+	err := c.followServices(following, func(changes serviceChanges) (bool, error) {
 		for _, changed := range changes.changed {
 			latest = changed
 		}
@@ -86,20 +97,30 @@ func (a *app) settle(ctx context.Context, c *cluster, service *turandot.Service,
 		}
 		progress.show(latest)
 		now := standingOf(latest)
+		if !now.stalled {
+			stale.Stop()
+		}
 		// Someone else's later change ends the hope for this digest.
 		current := digest == "" || latest.Status.TemplateDigest == digest || latest.Generation > service.Generation
 		switch {
 		case latest.Spec.Suspend:
 			return false, fmt.Errorf("the Service %s was suspended", service.Name)
 		case now.stalled && (current || now != start):
-			return false, fmt.Errorf("the Service %s has stalled: %s", service.Name, now)
+			return false, stalledError(service.Name, now)
 		}
 		return now.ready && current, nil
 	}, only(service)...)
 	if timedOut(ctx, err) {
 		return a.stillWaiting(latest, flags.timeout, digest)
 	}
+	if err != nil && following.Err() != nil && ctx.Err() == nil {
+		return context.Cause(following)
+	}
 	return err
+}
+
+func stalledError(name string, now standing) error {
+	return fmt.Errorf("the Service %s has stalled: %s", name, now)
 }
 
 // operatorAnswers says whether there is any sign of an operator for a Service that has just been written.

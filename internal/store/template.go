@@ -50,19 +50,6 @@ func DigestOf(secret metav1.Object) (digest string, ok bool) {
 
 func isPartial(head metav1.Object) bool { return head.GetAnnotations()[partialAnnotation] != "" }
 
-// Has says whether all of a template is stored. It reads only the metadata of one Secret, so it does not verify the content.
-func Has(ctx context.Context, reader client.Reader, namespace, digest string) (bool, error) {
-	name, head := TemplateSecretName(digest), secretMetadata()
-	if name == "" {
-		return false, nil
-	}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, head); err != nil {
-		return false, client.IgnoreNotFound(err)
-	}
-	stored, _ := DigestOf(head)
-	return stored == digest, nil
-}
-
 // Put stores a template under its digest. It writes nothing if the template is there, and repairs it if it is damaged.
 // From its return, the caller has all of [Collect]'s grace in which to refer to the template.
 func Put(ctx context.Context, c client.Client, namespace string, tree *source.Tree) error {

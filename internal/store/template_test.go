@@ -56,9 +56,6 @@ func TestCrashAtEachWrite(t *testing.T) {
 			}
 		}
 		crash()
-		if has, err := store.Has(t.Context(), c, namespace, tree.Digest()); has || err != nil {
-			t.Fatalf("write %d: Has gives %v, %v", write, has, err)
-		}
 		if err := get(t, c, namespace, tree); !errors.Is(err, store.ErrNotFound) {
 			t.Fatalf("write %d: %v", write, err)
 		}
