@@ -125,11 +125,7 @@ func (a *app) delegateListCommand() *cobra.Command {
 		Args:    arguments(),
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			format, err := a.format(reportFormats()...)
-			if err != nil {
-				return err
-			}
-			c, err := a.cluster()
+			format, c, err := a.startList()
 			if err != nil {
 				return err
 			}

@@ -60,6 +60,14 @@ func (c *cluster) servicesIfAllowed(ctx context.Context) []turandot.Service {
 	return list.Items
 }
 
+// startList gives what every list begins with. A wrong format is found before the cluster is looked for.
+func (a *app) startList() (format string, c *cluster, err error) {
+	if format, err = a.format(reportFormats()...); err == nil {
+		c, err = a.cluster()
+	}
+	return format, c, err
+}
+
 // namesOrAll checks the arguments of a command that takes names or --all.
 func namesOrAll(names []string, all bool) error {
 	switch {

@@ -238,11 +238,7 @@ func (a *app) registryListCommand() *cobra.Command {
 		Example: "  calaf registry list",
 		Args:    arguments(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			format, err := a.format(reportFormats()...)
-			if err != nil {
-				return err
-			}
-			c, err := a.cluster()
+			format, c, err := a.startList()
 			if err != nil {
 				return err
 			}

@@ -182,11 +182,7 @@ func (a *app) templateListCommand() *cobra.Command {
 	registryName := a.addRegistryFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx := command.Context()
-		format, err := a.format(reportFormats()...)
-		if err != nil {
-			return err
-		}
-		c, err := a.cluster()
+		format, c, err := a.startList()
 		if err != nil {
 			return err
 		}
