@@ -44,12 +44,15 @@ func (a *app) serviceCloutCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			environment, err := c.environment(ctx, service, template)
+			var environment clout.Environment
+			if coerce {
+				environment, err = c.environment(ctx, service, template)
+			} else if template.Needs().State {
+				err = recall.Into(ctx, c, service, &environment)
+				environment.Artifacts = nil
+			}
 			if err != nil {
 				return err
-			}
-			if !coerce {
-				environment = clout.Environment{State: environment.State}
 			}
 			return instance.WriteClout(ctx, a.stdout, clout.CloutOptions{Format: format, Coerce: coerce, Environment: environment})
 		},
