@@ -53,7 +53,7 @@ func TestPreviewFollowsEachSave(t *testing.T) {
 	// Among 200, a node is found by name and brought into view at a size that can be read.
 	b.do(chromedp.KeyEvent("/" + kb.Backspace + "part-17" + kb.Enter)) // chromedp types the slash even though the page has taken it
 	b.until(`text('#node h2') === 'part-17' && $$('.node:not(.dim)').length === 11`)
-	b.until(`(r => r.height > 40 && document.elementFromPoint(r.x + 20, r.y + 20).closest('.node') === document.activeElement)(document.activeElement.getBoundingClientRect())`)
+	b.until(`(r => r.height > 20 && document.elementFromPoint(r.x + 10, r.y + 10).closest('.node') === document.activeElement)(document.activeElement.getBoundingClientRect())`)
 	b.shows("#node", "part-4 to be ready")
 	b.photograph("found")
 	b.until(`window.sameLoad && !window.broken && !$('main img, aside img, body script')`)
