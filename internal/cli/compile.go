@@ -22,6 +22,7 @@ func (a *app) compileCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		collectLess()
 		instance, err := a.instance(command.Context(), args[0], inputs)
 		if err != nil {
 			return err

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +43,15 @@ func (a *app) addLimitFlags(command *cobra.Command) {
 func (a *app) addWorkerLimitFlags(command *cobra.Command) {
 	a.addLimitFlags(command)
 	command.Flags().Var((*byteSize)(&a.limits.template.CompileMemory), "max-compile-memory", "limit on the memory of one compile")
+}
+
+// collectLess trades memory for speed in a command that is soon over, unless the user has set Go's own variables.
+// The soft limit brings the collector back for the largest templates.
+func collectLess() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(250)
+		debug.SetMemoryLimit(1536 << 20)
+	}
 }
 
 type byteSize int64

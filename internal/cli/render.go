@@ -26,6 +26,7 @@ func (a *app) renderCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		collectLess()
 		instance, err := a.instance(command.Context(), args[0], inputs)
 		if err != nil {
 			return err

@@ -24,6 +24,7 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			collectLess()
 			return a.validate(command.Context(), format, args)
 		},
 	}

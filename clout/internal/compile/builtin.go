@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -91,14 +92,13 @@ func (c *compiler) readBlock(d *declaration) {
 	if d.kind == kindOf[tosca.DataType]() {
 		source, simple = takeSimpleProperties(d.block)
 	}
-	body := &yamldoc.Node{Kind: yamldoc.Map, Line: d.block.line, Column: 3}
-	if strings.Join(strings.Fields(source), " ") != d.text+": properties:" {
-		body = c.parseBuiltin(d.file.fileKey, source, d.block.line).Entries[0].Value
+	if len(simple) > 0 && strings.TrimSpace(source) == d.text+":\n    properties:" {
+		d.entity = tosca.NewDataType(c.context(d.file, d.text, &yamldoc.Node{Kind: yamldoc.Map, Line: d.block.line, Column: 3}))
+	} else {
+		d.entity = c.read(d.file, d.kind.Elem().Name(), d.text, c.parseBuiltin(d.file.fileKey, source, d.block.line).Entries[0].Value)
 	}
-	d.entity = c.read(d.file, d.kind.Elem().Name(), d.text, body)
 	for _, property := range simple {
-		dataType := d.entity.(*tosca.DataType)
-		dataType.PropertyDefinitions[property.name] = property.definition(c, d.file, dataType)
+		d.entity.(*tosca.DataType).PropertyDefinitions[property.name] = property.definition(c, d.file)
 	}
 	c.declared[d.entity] = d
 	c.unsettled = append(c.unsettled, d)
@@ -110,7 +110,9 @@ func (c *compiler) readBlock(d *declaration) {
 type simpleProperty struct {
 	name, dataType, entry string
 	required              bool
-	line                  int
+	// choices are the words of a valid_values constraint.
+	choices []string
+	line    int
 }
 
 // takeSimpleProperties returns a data type's text with those lines left empty, and what they said.
@@ -137,19 +139,30 @@ func parseSimpleProperty(line string) (p simpleProperty, ok bool) {
 	line, closed := strings.CutSuffix(line, " }\n")
 	line, optional := strings.CutSuffix(line, ", required: false")
 	p.name, line, ok = strings.Cut(line, ": { type: ")
+	if before, choices, limited := strings.Cut(line, ", constraints: [ { valid_values: [ "); limited {
+		choices, whole := strings.CutSuffix(choices, " ] } ]")
+		line, p.choices = before, strings.Split(choices, ", ")
+		ok = ok && whole && !slices.ContainsFunc(p.choices, func(choice string) bool { return !isPlainString(choice) })
+	}
 	p.dataType, p.entry, _ = strings.Cut(line, ", entry_schema: ")
 	p.required = !optional
 	return p, ok && indented && closed && isWord(p.name) && isWord(p.dataType) && isWord(p.entry)
+}
+
+// isPlainString says that YAML reads a word as the string that it spells.
+func isPlainString(s string) bool {
+	return s != "" && isWord(s) && unicode.IsLetter(rune(s[0])) && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(s))
 }
 
 func isWord(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-func (p simpleProperty) definition(c *compiler, f *file, owner *tosca.DataType) *tosca.PropertyDefinition {
-	context := owner.Context.Clone(nil)
-	context.Name = p.name
-	context.Locator = &place{compiler: c, file: f, node: &yamldoc.Node{Line: p.line, Column: 7}, depth: len(context.Path)}
+func (p simpleProperty) definition(c *compiler, f *file) *tosca.PropertyDefinition {
+	node := func(kind yamldoc.Kind, text string) *yamldoc.Node {
+		return &yamldoc.Node{Kind: kind, Text: text, Line: p.line, Column: 7}
+	}
+	context := c.context(f, p.name, node(yamldoc.Null, ""))
 	definition := tosca.NewPropertyDefinition(context)
 	definition.DataTypeName = &p.dataType
 	if !p.required {
@@ -158,6 +171,14 @@ func (p simpleProperty) definition(c *compiler, f *file, owner *tosca.DataType) 
 	if p.entry != "" {
 		definition.EntrySchema = tosca.NewSchema(context)
 		definition.EntrySchema.DataTypeName = &p.entry
+	}
+	if p.choices != nil {
+		clause, list := node(yamldoc.Map, ""), node(yamldoc.List, "")
+		for _, choice := range p.choices {
+			list.Items = append(list.Items, node(yamldoc.String, choice))
+		}
+		clause.Entries = []yamldoc.Entry{{Key: node(yamldoc.String, "valid_values"), Value: list}}
+		definition.ConstraintClauses = tosca.ConstraintClauses{tosca.NewConstraintClause(c.context(f, p.name, clause))}
 	}
 	return definition
 }

@@ -13,15 +13,20 @@ import (
 
 // read runs one of a file's readers on a node.
 func (c *compiler) read(f *file, reader, name string, node *yamldoc.Node) parsing.EntityPtr {
-	return f.grammar.Readers[reader](&parsing.Context{
-		Name:               name,
-		Data:               c.data(f, node),
-		Locator:            &place{compiler: c, file: f, node: node},
-		ScriptletNamespace: parsing.NewScriptletNamespace(),
-		Hierarchy:          c.hierarchy,
-		Problems:           c.reports.sink,
-		Grammar:            f.grammar,
-	})
+	context := c.context(f, name, node)
+	context.Data, context.ScriptletNamespace = c.data(f, node), parsing.NewScriptletNamespace()
+	return f.grammar.Readers[reader](context)
+}
+
+// context is what Puccini keeps with the entity that a node declares.
+func (c *compiler) context(f *file, name string, node *yamldoc.Node) *parsing.Context {
+	return &parsing.Context{
+		Name:      name,
+		Locator:   &place{compiler: c, file: f, node: node},
+		Hierarchy: c.hierarchy,
+		Problems:  c.reports.sink,
+		Grammar:   f.grammar,
+	}
 }
 
 // data gives a node in the form that Puccini's readers take. They may change it, so each alias gets a copy.
