@@ -17,6 +17,10 @@ func TestProblemsNameThePlaceAndTheWayOut(t *testing.T) {
 		"topology_template: { policies: [ p: { type: Root }, p: { type: Root } ] }":                    `2:53: there is already a policy named "p"`,
 		"policy_types: { A: { targets: [ Compute ] }, B: { derived_from: A, targets: [ Database ] } }": `must be derived from`,
 
+		"node_types: { N: { capabilities: { c: { type: Node, occurrences: [ 2, 1 ] } } } }":                   `the lower first`,
+		"topology_template: { substitution_mappings: { node_type: Root, capabilities: { feature: [ n ] } } }": `a list such as [ node, name ]`,
+		"policy_types: { P: { triggers: { t: { event: e, action: [ call: x ] } } } }":                         `an activity is a map with one key`,
+
 		"node_typs: {}":                     `2:1: a TOSCA file has no keyname "node_typs"; did you mean "node_types"?`,
 		"inputs: {}":                        `indent it under "topology_template"`,
 		"node_types: [ { N: {} } ]":         `"node_types" must be a map, but is a list; leave out the "- "`,

@@ -10,6 +10,8 @@ import (
 	"github.com/tliron/kutil/reflection"
 	tosca "github.com/tliron/puccini/tosca/grammars/tosca_v2_0"
 	"github.com/tliron/puccini/tosca/parsing"
+
+	"github.com/calaf-orchestrator/calaf/clout/internal/yamldoc"
 )
 
 // reports catches Puccini's problems one at a time and pairs each with its place. Its own list would keep only a line
@@ -68,6 +70,12 @@ func (c *compiler) reword(mark int, entity any, context *parsing.Context) {
 			c.fail(r.position(), "%s must be %s, but is %s%s", subject, alternatives(wanted), article(r.node.Kind.String()), shapeHint(r, wanted))
 		case strings.Contains(r.message, "sequenced list"):
 			c.fail(r.position(), `each item of %q must be a map with one key, as in "- name: ..."; check the indentation under the dash`, r.subject)
+		case r.message == "list does not have 2 elements":
+			c.fail(r.position(), "%q must be mapped to a list such as [ node, name ]", r.subject)
+		case strings.HasPrefix(r.message, "malformed range"):
+			c.fail(r.position(), "%q must be two counts, the lower first, such as [ 0, 2 ] or [ 1, UNBOUNDED ]", r.subject)
+		case strings.HasPrefix(r.message, "malformed workflow activity"):
+			c.fail(r.position(), "an activity is a map with one key: call_operation, set_state, inline or delegate")
 		case strings.HasPrefix(r.message, "cannot refine") && r.subject == "required":
 			c.fail(r.position(), "a derived type cannot make a required property optional")
 		default:
@@ -94,7 +102,7 @@ func shapeHint(r report, wanted string) string {
 		return `; start each entry with "- "`
 	case len(r.node.Items) > 0 && len(r.node.Items[0].Entries) > 0 && strings.Contains(wanted, "map"):
 		return `; leave out the "- " before each entry`
-	case r.node.Quoted || !r.node.Scalar() || r.node.Text == "":
+	case r.node.Quoted || !r.node.Scalar() || r.node.Kind == yamldoc.Null:
 		return ""
 	case strings.Contains(wanted, "string"):
 		return "; put it in quotes"
