@@ -56,7 +56,7 @@ func (b *builder) unpack(r io.Reader) (*listing, error) {
 	stream := b.bounded(r, b.packedLimit())
 	l, err := b.unpackStream(readerFunc(func(p []byte) (int, error) {
 		n, err := stream.Read(p)
-		if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is a clean end.
+		if err != nil && err != io.EOF { // Only a bare EOF is a clean end.
 			broken = err
 		}
 		return n, err

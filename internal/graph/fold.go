@@ -18,8 +18,8 @@ const (
 // fold lays out a large graph. Laid out in layers, one of 200 nodes is a strip many screens long. So this keeps the layers
 // and the order within them, but splits tall ones and wraps the row of them, and lets links pass behind the cards.
 func (s shape) fold() (*layout, error) {
-	plain := shape{links: s.links, sites: 1, boxes: slices.Repeat([]shapeBox{{width: 10, height: 10}}, len(s.boxes))}
-	layered, err := plain.layer()
+	plain := shape{links: s.shortLinks(), sites: 1, boxes: slices.Repeat([]shapeBox{{width: 10, height: 10}}, len(s.boxes))}
+	layered, err := plain.layer(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +54,30 @@ func (s shape) fold() (*layout, error) {
 		result.routes = append(result.routes, []point{start, end})
 	}
 	return result, nil
+}
+
+// shortLinks are those between neighbouring layers, which are enough to keep every box in its layer. The library makes a
+// hidden node for each layer that a link crosses, so long ones would cost it seconds and gigabytes.
+func (s shape) shortLinks() []link {
+	needs := make([][]int, len(s.boxes))
+	for _, l := range s.links {
+		needs[l.from] = append(needs[l.from], l.to)
+	}
+	const visiting = -1
+	depths := make([]int, len(s.boxes))
+	var depth func(int) int
+	depth = func(i int) int {
+		if depths[i] == 0 {
+			depths[i] = visiting
+			deepest := 0
+			for _, needed := range needs[i] {
+				deepest = max(deepest, depth(needed))
+			}
+			depths[i] = deepest + 1
+		}
+		return depths[i]
+	}
+	return slices.DeleteFunc(slices.Clone(s.links), func(l link) bool { return depth(l.from) != depth(l.to)+1 })
 }
 
 // wrap places one site's layers from a corner, in about a screen's proportions, and returns the room that they take.

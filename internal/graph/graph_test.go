@@ -36,6 +36,8 @@ func shapes() map[string]func(int) []int {
 		"star":        func(int) []int { return []int{0} },
 		"tree":        func(i int) []int { return []int{(i - 1) / 4} },
 		"chain":       func(i int) []int { return []int{i - 1} },
+		"skips":       func(i int) []int { return []int{i - 1, i / 2} },
+		"rings":       func(i int) []int { return []int{i - i%10 + (i+1)%10} },
 		"mesh":        func(i int) []int { return []int{i / 2, i / 3} },
 	}
 }

@@ -65,14 +65,14 @@ func (s shape) layOut() (*layout, error) {
 	if len(s.boxes) == 0 {
 		return &layout{}, nil
 	}
-	if len(s.boxes) > mostDetailedNodes {
+	if crowded(len(s.boxes), len(s.links)) {
 		return s.fold()
 	}
-	return s.layer()
+	return s.layer(s.struts())
 }
 
 // layer has the library put each box to the left of those that it needs, and route the links between them.
-func (s shape) layer() (result *layout, err error) {
+func (s shape) layer(struts []link) (result *layout, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("laying out the graph: %v", cause)
@@ -102,7 +102,7 @@ func (s shape) layer() (result *layout, err error) {
 		edges[i] = dagro.Attrs{"labelpos": "c", "width": l.labelWidth, "height": min(l.labelWidth, labelHeight)}
 		g.SetEdge(nodeID(l.from), nodeID(l.to), edges[i], "e"+strconv.Itoa(i))
 	}
-	for i, l := range s.struts() {
+	for i, l := range struts {
 		g.SetEdge(nodeID(l.from), nodeID(l.to), dagro.Attrs{}, "strut"+strconv.Itoa(i))
 	}
 	if err := dagro.Layout(g); err != nil {
@@ -178,9 +178,6 @@ func (s shape) parts() []int {
 
 // struts are unseen links that put a site's many unconnected parts side by side, and not all in one column.
 func (s shape) struts() (struts []link) {
-	if len(s.boxes) > mostDetailedNodes {
-		return nil
-	}
 	partOf := s.parts()
 	needs, needed := map[int]bool{}, map[int]bool{}
 	for _, l := range s.links {

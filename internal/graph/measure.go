@@ -19,10 +19,10 @@ const (
 	longestLine         = 270.0
 	longestLabel        = 170.0
 	mostRows            = 6
-
-	// Past this many nodes, cards have only a name and edges have no labels, which at that scale could not be read.
-	mostDetailedNodes = 40
 )
+
+// crowded says that a graph's cards have only a name and its edges no labels, which at that scale could not be read.
+func crowded(nodes, edges int) bool { return nodes > 40 || edges > 120 }
 
 // card is a node as it is drawn. Nothing in it depends on the node's state, so a change of state moves nothing.
 type card struct {

@@ -49,7 +49,7 @@ func (p *Painter) layOut(s shape) (*layout, error) {
 
 // SVG draws a graph.
 func (p *Painter) SVG(g *Graph) (string, error) {
-	sites, numbers, detailed := g.Sites(), g.numbers(), len(g.Nodes) <= mostDetailedNodes
+	sites, numbers, detailed := g.Sites(), g.numbers(), !crowded(len(g.Nodes), len(g.Edges))
 	s := shape{sites: len(sites)}
 	cards, labels := make([]card, len(g.Nodes)), make([]string, len(g.Edges))
 	for i, node := range g.Nodes {
