@@ -64,7 +64,7 @@ func (r *rollout) converge(ctx context.Context, object wanted, wave int32, obsta
 
 func (r *rollout) isCurrent(held *owned, object wanted) bool {
 	return held != nil && held.live != nil && held.live.Hash == object.Hash && held.live.Fields == held.entry.Fields &&
-		!(object.template != nil && lacksTemplate(held.live) && r.isUntried(object))
+		(object.template == nil || !lacksTemplate(held.live) || !r.isUntried(object))
 }
 
 func (r *rollout) isUntried(object wanted) bool {

@@ -135,7 +135,7 @@ func (w *world) absence(of kind, name string) error {
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return nil
 	}
-	return fmt.Errorf("%s %s is there (%v): %s", of, name, err, field(object, "status.conditions"))
+	return fmt.Errorf("%s %s is there (%s): %s", of, name, fmt.Sprint(err), field(object, "status.conditions"))
 }
 
 func (w *world) awaitGone(of kind, name string) {

@@ -46,7 +46,7 @@ type pass struct {
 	// seen is when the spec that this pass reads was first seen.
 	seen time.Time
 	// turn is when the pass last got a worker, in Unix nanoseconds, or 0 while it has none.
-	turn atomic.Int64
+	turn  atomic.Int64
 	steps int
 	// away says that the pass waits off the workers. It is guarded by the Controller's lock.
 	away bool

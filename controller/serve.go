@@ -65,7 +65,7 @@ func (c *Controller) checkAlive() error {
 			continue
 		}
 		if turn := m.pass.turn.Load(); turn != 0 && time.Since(time.Unix(0, turn)) > wedgedAfter {
-			return fmt.Errorf("Service %s has held a worker for over %s", key, wedgedAfter) //nolint:staticcheck // Service is a kind.
+			return fmt.Errorf("the Service %s has held a worker for over %s", key, wedgedAfter)
 		}
 	}
 	return nil

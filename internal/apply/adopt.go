@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +46,7 @@ func (a *Applier) takeFields(ctx context.Context, object *Prepared, current *uns
 	}
 	entries = append(entries, metav1.ManagedFieldsEntry{
 		Manager: FieldManager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: object.APIVersion(),
-		FieldsType: "FieldsV1", FieldsV1: &metav1.FieldsV1{Raw: encoded},
+		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(encoded)),
 	})
 	return a.patchMetadata(ctx, object.Resource, object.Key, "adopting", map[string]any{
 		"resourceVersion": current.GetResourceVersion(),
@@ -71,7 +70,7 @@ func isOurs(entry metav1.ManagedFieldsEntry) bool {
 // fieldsOf reads an entry's fields. One that cannot be read has none, and so stays with its manager.
 func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	fields := &fieldpath.Set{}
-	if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw)) != nil {
+	if entry.FieldsV1 == nil || fields.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
 		return &fieldpath.Set{}
 	}
 	return fields
