@@ -118,7 +118,7 @@ func (t *Template) Tree() *source.Tree {
 
 // seenAs gives the template with the file names of another tree that has the same digest.
 func (t *Template) seenAs(tree *source.Tree) *Template {
-	if tree.Display(tree.Entry()) == t.tree.Display(tree.Entry()) {
+	if own := t.Tree(); own != nil && tree.Display(tree.Entry()) == own.Display(tree.Entry()) && tree.OtherDefinitions() == own.OtherDefinitions() {
 		return t
 	}
 	other := *t
@@ -128,7 +128,14 @@ func (t *Template) seenAs(tree *source.Tree) *Template {
 }
 
 // Warnings gives what is worth telling its author, though it works.
-func (t *Template) Warnings() Problems { return t.warnings }
+func (t *Template) Warnings() Problems {
+	// This is no part of the compiled template, since the digest does not cover TOSCA.meta.
+	if tree := t.Tree(); tree != nil && tree.OtherDefinitions() != "" {
+		return append(Problems{{File: tree.Display(tree.Entry()), Warning: true, Message: "Other-Definitions in TOSCA.meta has no effect; " +
+			"substitutes come from the catalog, so register " + tree.OtherDefinitions()}}, t.warnings...)
+	}
+	return t.warnings
+}
 
 // Substitutes gives the node type in its substitution_mappings, or "".
 func (t *Template) Substitutes() string {

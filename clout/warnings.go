@@ -21,6 +21,10 @@ func noEffect(t *model.Template) Problems {
 			warnings.Warn(m.At, "the mapping of an interface has no effect; a substitute follows the mode of its parent")
 		}
 	}
+	if s := t.Substitution; s != nil && len(s.Requirements) > 0 {
+		warnings.Warn(s.Requirements[0].At, "a mapped requirement needs no target here, but is not connected to the outer template's; "+
+			"pass the target's values with property mappings")
+	}
 	warned := map[string]bool{}
 	once := func(at model.Position, message string) {
 		if !warned[message] {

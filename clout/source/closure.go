@@ -86,6 +86,7 @@ func (c *closure) ofFolder(display func(string) string) (*Tree, error) {
 		name, _ = within(c.home, name)
 		own[norm.NFC.String(name)] = content
 	}
+	others := otherDefinitions(own)
 	entry, err := takeEntry(own)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,11 @@ func (c *closure) ofFolder(display func(string) string) (*Tree, error) {
 		name, _ = within(c.home, name)
 		return isMeta(name)
 	})
-	return c.ofFile(path.Join(c.home, entry), own[entry], display)
+	tree, err := c.ofFile(path.Join(c.home, entry), own[entry], display)
+	if err == nil {
+		tree.others = others
+	}
+	return tree, err
 }
 
 func (c *closure) found(name string) bool {

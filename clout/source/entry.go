@@ -13,6 +13,7 @@ import (
 const (
 	metaInFolder = "TOSCA-Metadata/TOSCA.meta"
 	metaAtRoot   = "TOSCA.meta"
+	longestMeta  = 1 << 20
 	// longestText is the most of one file that is searched for keynames and references.
 	longestText = 64 << 20
 )
@@ -28,13 +29,13 @@ func formatMeta(entry string) []byte {
 	return []byte("TOSCA-Meta-File-Version: 1.1\nCSAR-Version: 1.1\nCreated-By: Calaf\nEntry-Definitions: " + entry + "\n")
 }
 
-// parseMeta returns the Entry-Definitions of a TOSCA.meta file. People type these files, so letter case, spaces, quotes,
+// metaValue returns the value of a key in a TOSCA.meta file. People type these files, so letter case, spaces, quotes,
 // versions and unknown keys are all let pass.
-func parseMeta(data []byte) (entry string) {
+func metaValue(data []byte, wanted string) string {
 	lines := strings.Split(string(text.Decode(data)), "\n")
 	for i, line := range lines {
 		key, value, _ := strings.Cut(line, ":")
-		if !strings.EqualFold(strings.ReplaceAll(strings.TrimSpace(key), "_", "-"), "Entry-Definitions") {
+		if !strings.EqualFold(strings.ReplaceAll(strings.TrimSpace(key), "_", "-"), wanted) {
 			continue
 		}
 		parts := []string{strings.TrimSpace(value)}
@@ -56,6 +57,19 @@ func unquote(s string) string {
 	return s
 }
 
+// otherDefinitions gives the Other-Definitions of a package's meta file. A file that cannot be read is left to takeEntry.
+func otherDefinitions(files map[string]*content) string {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !isMeta(name) {
+			continue
+		}
+		if data, err := files[name].head(longestMeta); err == nil {
+			return metaValue(data, "Other-Definitions")
+		}
+	}
+	return ""
+}
+
 // takeEntry finds the service template among a package's files, and removes the meta file, which has then done its job.
 func takeEntry(files map[string]*content) (string, error) {
 	var entry string
@@ -64,11 +78,11 @@ func takeEntry(files map[string]*content) (string, error) {
 		if !isMeta(name) || entry != "" {
 			continue
 		}
-		data, err := files[name].head(1 << 20)
+		data, err := files[name].head(longestMeta)
 		if err != nil {
 			return "", err
 		}
-		written := parseMeta(data)
+		written := metaValue(data, "Entry-Definitions")
 		if written == "" {
 			continue
 		}

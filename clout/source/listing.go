@@ -72,6 +72,7 @@ func (l *listing) tree(inner, label string) (*Tree, error) {
 	if len(files) == 0 && inner != "." {
 		return nil, refuse("the archive has no %q%s", inner, nearName(slices.Sorted(maps.Keys(l.files)), inner))
 	}
+	others := otherDefinitions(files)
 	if entry == "" {
 		var err error
 		if entry, err = takeEntry(files); err != nil {
@@ -81,7 +82,7 @@ func (l *listing) tree(inner, label string) (*Tree, error) {
 	maps.DeleteFunc(files, func(name string, _ *content) bool { return isMeta(name) })
 
 	loose := l.loose
-	return newTree(files, entry, func(name string) string {
+	tree, err := newTree(files, entry, func(name string) string {
 		switch {
 		case label == "" || (loose && name != looseEntry):
 			return name
@@ -90,6 +91,10 @@ func (l *listing) tree(inner, label string) (*Tree, error) {
 		}
 		return label + "!" + path.Join(top, name)
 	})
+	if err == nil {
+		tree.others = others
+	}
+	return tree, err
 }
 
 // replaceLinks puts a copy of each link's target in its place.

@@ -25,6 +25,7 @@ type Tree struct {
 	files   map[string]*content
 	folders map[string][]string // the sorted names in each folder
 	display func(name string) string
+	others  string
 }
 
 // Inline makes a tree whose only file is the given TOSCA text.
@@ -66,6 +67,10 @@ func (t *Tree) Digest() string { return t.digest }
 
 // Entry is the name of the service template in [Tree.FS].
 func (t *Tree) Entry() string { return t.entry }
+
+// OtherDefinitions is the value of that key in the TOSCA.meta that the tree was read with, or "". A tree does not keep it
+// through [Tree.WriteArchive], and it is no part of the digest.
+func (t *Tree) OtherDefinitions() string { return t.others }
 
 // FS gives the files, with the bytes that they came with. It has no links, and no TOSCA.meta.
 func (t *Tree) FS() fs.FS { return treeFS{t} }

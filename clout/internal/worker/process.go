@@ -49,7 +49,7 @@ var errGone = errors.New("the worker process ended before it took the call")
 
 type process struct {
 	// served counts its calls.
-	served int
+	served  int
 	command *exec.Cmd
 	encoder *gob.Encoder
 	decoder *gob.Decoder

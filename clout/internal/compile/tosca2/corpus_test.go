@@ -12,7 +12,8 @@ import (
 
 // misses are the cases of the OASIS suite on which Calaf disagrees, as docs/tosca-2.md explains.
 var misses = map[string]bool{
-	"examples/s26a.yaml":                                                true,
+	"examples/s26a.yaml": true,
+	"interface-type/interface_type-inputs-operation-inv.yaml": true,
 	"namespaces/s36.yaml":                                               true,
 	"node-filter-definition/node-filter-select.yaml":                    true,
 	"node-template/node-template-filter.yaml":                           true,

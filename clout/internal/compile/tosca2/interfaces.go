@@ -34,7 +34,7 @@ func (c *compiler) interfaceType(t *definedType, inherited *interfaceDefinition)
 	d.typ, d.description = t, ""
 	for key, value := range c.named(t.body.get("inputs"), "the parameter definitions") {
 		if value.is(yamldoc.String) && d.inputs.get(key.Text) == nil && (key.Text == "description" || key.Text == "type") {
-			c.fail(key, "%q looks like a keyname that has lost its input; for an input of that name, write {value: ...}", key.Text)
+			c.warn(key, "%q looks like a keyname that has lost its input, but is read as an input with a fixed value", key.Text)
 		}
 	}
 	c.refineInterface(d, t.body, scope{inType: true, noPaths: true})
