@@ -46,6 +46,9 @@ func handle(job *worker.Job) []byte {
 		return held
 	case "recursion":
 		return []byte{recurse(0)}
+	case "refused mapping":
+		fmt.Fprintln(os.Stderr, "SIGSEGV: segmentation violation")
+		os.Exit(2)
 	case "panic":
 		panic("out of luck")
 	case "files":
@@ -88,11 +91,12 @@ func TestWorkerHasNoEnvironment(t *testing.T) {
 func TestDeathFailsOneCall(t *testing.T) {
 	pool := newPool(t, worker.Options{})
 	for name, want := range map[string]string{
-		"brief sleep": "the brief sleep ran past the time limit of 50ms",
-		"hoard":       "the hoarder needed more than the memory limit of 64 MiB",
-		"gulp":        "the gulp needed more than the memory limit of 64 MiB",
-		"recursion":   "the recursion needed more than the memory limit of 64 MiB",
-		"panic":       "the panic crashed its worker process (out of luck)",
+		"brief sleep":     "the brief sleep ran past the time limit of 50ms",
+		"hoard":           "the hoarder needed more than the memory limit of 64 MiB",
+		"gulp":            "the gulp needed more than the memory limit of 64 MiB",
+		"recursion":       "the recursion needed more than the memory limit of 64 MiB",
+		"refused mapping": "the refused mapping needed more than the memory limit of 64 MiB",
+		"panic":           "the panic crashed its worker process (out of luck)",
 	} {
 		before := do(t, pool, worker.Call{Name: "pid"})
 		_, err := pool.Do(t.Context(), worker.Call{Name: name})

@@ -141,6 +141,9 @@ func (p *process) death(stage Stage, late bool) *Death {
 		death.Cause = OutOfTime
 	case code == exitMemory || wrote("out of memory") || wrote("cannot allocate memory") || wrote("stack overflow"):
 		death.Cause = OutOfMemory
+	case stage.Memory > 0 && bytes.HasPrefix(p.stderr.kept, []byte("SIGSEGV")):
+		// A bad pointer in Go code is a panic. This is the runtime, using a mapping that the system has refused.
+		death.Cause = OutOfMemory
 	case len(p.stderr.kept) > 0:
 		line, _, _ := bytes.Cut(p.stderr.kept, []byte("\n"))
 		death.Detail = string(bytes.TrimPrefix(line[:min(len(line), 200)], []byte("panic: ")))
