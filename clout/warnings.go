@@ -39,6 +39,16 @@ func noEffect(t *model.Template) Problems {
 	}
 	for _, node := range t.Nodes {
 		use(&node.Entity, node.At)
+		for _, capability := range node.Capabilities {
+			for _, p := range capability.Properties {
+				if p.Value == nil {
+					continue
+				}
+				if message, ok := t.TypeMetadata(capability.Type, "turandot.warning."+p.Name); ok {
+					once(p.At.Or(node.At), message)
+				}
+			}
+		}
 		for _, requirement := range node.Requirements {
 			if requirement.Relationship != nil {
 				use(requirement.Relationship, requirement.At)

@@ -202,7 +202,7 @@ func (f *Fetcher) launch(ctx context.Context, source *remembered, request Reques
 			}
 			got, asked, started.err = earlier, time.Now(), fmt.Errorf("%s: %w", redacted(request.URL), err)
 		} else {
-			if earlier.tree != nil && earlier.tree.digest == got.tree.digest {
+			if earlier.tree != nil && earlier.tree.digest == got.tree.digest && earlier.tree.others == got.tree.others {
 				got.tree = earlier.tree
 			}
 			started.tree = got.tree

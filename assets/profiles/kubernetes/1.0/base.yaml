@@ -35,8 +35,10 @@ capability_types:
   Metadata:
     metadata:
       turandot.shared: metadata
+      turandot.warning.generateName: generateName has no effect, since an object needs a fixed name to be updated; use name
     properties:
       name: { type: string, required: false }
+      generateName: { type: string, required: false }
       namespace: { type: string, required: false }
       labels: { type: map, entry_schema: string, required: false }
       annotations: { type: map, entry_schema: string, required: false }

@@ -58,6 +58,12 @@ capability_types:
 
 data_types:
 
+  # A parent for the specs of custom workloads.
+  PodTemplateOwner:
+    properties:
+      selector: { type: LabelSelector, required: false }
+      template: { type: PodTemplateSpec }
+
   ClusterIPSpec:
     derived_from: ServiceSpec
     properties:

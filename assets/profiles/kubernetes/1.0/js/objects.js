@@ -25,6 +25,7 @@ function objectName(node, capability, shared) {
 function objectMetadata(node, capability, shared) {
   const own = capability.properties.metadata || {};
   const metadata = Object.assign({}, shared, own);
+  delete metadata.generateName;
   metadata.name = own.name || objectName(node, capability, shared);
   metadata.namespace = metadata.namespace || node.namespace;
   metadata.annotations = Object.assign({}, shared.annotations, own.annotations);
