@@ -34,6 +34,7 @@ func (c *Controller) commit(ctx context.Context, s *Scope) (Result, error) {
 	if err := s.keepTemplate(ctx); err != nil {
 		return Result{}, err
 	}
+	s.footprint.Revision = hashOf(s.revision)
 	if err := s.claim(ctx); err != nil {
 		return Result{}, err
 	}

@@ -173,3 +173,36 @@ func TestOperatorOutlivesTheAPIServer(t *testing.T) {
 	w.awaitObject(configMapKind, "a")
 	w.atRest()
 }
+
+// Status names the older revision here, though the newer one has been applied.
+func TestARevisionThatStatusMissedIsNotRolledBack(t *testing.T) {
+	older, newer := topology(settings("a", "old")), topology(settings("a", "new"), settings("data", "x"))
+	for name, afterwards := range map[string]struct {
+		harm   func(*world, *shelf)
+		reason string
+	}{
+		"then a faulty spec": {func(w *world, _ *shelf) { w.edit("s", inline("nonsense")) }, v1alpha1.ReasonCompilationError},
+		"then no source":     {func(_ *world, server *shelf) { server.set(func() { server.down = true }) }, v1alpha1.ReasonSourceError},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, server := newWorld(t), newShelf(t, older)
+			w.submit("s", server.source(), every(200*time.Millisecond))
+			w.awaitReady("s")
+			w.operator.intercept(func(request *http.Request) error {
+				if strings.HasSuffix(request.URL.Path, "/status") {
+					return errCut
+				}
+				return nil
+			})
+			server.set(func() { server.template = newer })
+			made := w.awaitObject(configMapKind, "data")
+			w.crash()
+
+			afterwards.harm(w, server)
+			w.start()
+			w.awaitReason("s", afterwards.reason)
+			w.checkField(configMapKind, "a", "data.v", "new")
+			w.checkField(configMapKind, "data", "metadata.uid", string(made.GetUID()))
+		})
+	}
+}

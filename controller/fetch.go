@@ -129,7 +129,7 @@ func (s *Scope) fetchRemote(ctx context.Context, spec v1alpha1.ServiceTemplate) 
 	if !reflect.DeepEqual(known.request, request) {
 		*known = origin{request: request}
 	}
-	runs := s.revision.ServiceTemplateURL == s.status.ServiceTemplateURL && len(s.status.History) > 0
+	runs := s.revision.ServiceTemplateURL == s.status.ServiceTemplateURL && s.knowsWhatRuns()
 
 	known.collect()
 	s.lookIfDue(known)

@@ -3,6 +3,8 @@ package controller
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -27,7 +29,27 @@ type footprint struct {
 	Version int `json:"version"`
 	// Shard is the one whose label the objects were last given.
 	Shard string `json:"shard,omitempty"`
-	Areas []area `json:"areas"`
+	// Revision is a hash of the one that began to be applied last. Status learns of it only afterwards.
+	Revision string `json:"revision,omitempty"`
+	Areas    []area `json:"areas"`
+}
+
+func hashOf(revision v1alpha1.Revision) string {
+	content, _ := json.Marshal(struct {
+		Digest string                  `json:"digest"`
+		Inputs map[string]string       `json:"inputs,omitempty"`
+		From   []v1alpha1.InputsSource `json:"from,omitempty"`
+	}{revision.TemplateDigest, revision.Inputs, revision.InputsFrom})
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:8])
+}
+
+// knowsWhatRuns says whether the newest revision in status is the one in the cluster. After a crash or a failed write
+// it may be older, and running it would undo the newer one's changes and prune its objects.
+func (s *Scope) knowsWhatRuns() bool {
+	history := s.service.Status.History
+	recorded, err := readFootprint(s.service, nil)
+	return err == nil && len(history) > 0 && (recorded.Revision == "" || recorded.Revision == hashOf(history[0]))
 }
 
 // area is a kind in a namespace on a site.
@@ -68,7 +90,7 @@ func readFootprint(service *v1alpha1.Service, inventory []v1alpha1.InventoryEntr
 		return footprint{}, terminal(v1alpha1.ReasonInstantiationError,
 			fmt.Errorf("a newer operator has run this Service (its footprint has version %d); upgrade this one", recorded.Version))
 	}
-	read := footprint{Version: footprintVersion, Shard: recorded.Shard, Areas: []area{}}
+	read := footprint{Version: footprintVersion, Shard: recorded.Shard, Revision: recorded.Revision, Areas: []area{}}
 	for _, recordedArea := range recorded.Areas {
 		read.add(recordedArea)
 	}
@@ -115,7 +137,7 @@ func (s *Scope) patchService(ctx context.Context, metadata servicePatch) error {
 		return errSuperseded
 	}
 	if err != nil {
-		return fmt.Errorf("updating the Service's finalizer: %w", err)
+		return fmt.Errorf("updating the Service's finalizer and footprint: %w", err)
 	}
 	s.wrote(patched)
 	return nil

@@ -133,7 +133,7 @@ func (c *Controller) run(ctx context.Context, s *Scope, phases []timedPhase) (co
 
 // canFallBack says whether the spec failed before it changed anything, and an earlier revision runs.
 func (s *Scope) canFallBack(err error) bool {
-	return !s.committed && !isSuperseded(err) && len(s.status.History) > 0 &&
+	return !s.committed && !isSuperseded(err) && s.knowsWhatRuns() &&
 		s.service.DeletionTimestamp.IsZero() && !s.service.Spec.Suspend
 }
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -85,8 +84,21 @@ func (s *soak) close(failed bool) {
 		if t.Cluster != nil {
 			t.Close()
 		}
-		if lines := strings.Split(t.log.String(), "\n"); failed {
-			fmt.Fprintf(os.Stderr, "The log of %s ends:\n%s\n", t.name, strings.Join(lines[max(0, len(lines)-25):], "\n"))
+		if failed {
+			t.keepLog()
 		}
 	}
+}
+
+func (t *site) keepLog() {
+	file, err := os.CreateTemp("", "calaf-soak-"+t.name+"-*.log")
+	if err == nil {
+		_, err = t.log.WriteTo(file)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "cannot keep the log of %s: %v\n", t.name, err)
+		return
+	}
+	fmt.Fprintf(os.Stderr, "The log of %s is in %s\n", t.name, file.Name())
 }
