@@ -17,7 +17,7 @@ func executable() (string, error) {
 // limitData bounds the process's writable memory, within what it has inherited. Zero lifts the bound.
 func limitData(bytes int64) {
 	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_DATA, &limit) != nil {
+	if raceDetector || syscall.Getrlimit(syscall.RLIMIT_DATA, &limit) != nil {
 		return
 	}
 	if limit.Cur = limit.Max; bytes > 0 {
