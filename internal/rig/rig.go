@@ -47,6 +47,8 @@ func Start(ctx context.Context) (_ *Cluster, err error) {
 	if options.APIServerFlags, err = auditFlags(c.Folder); err != nil {
 		return nil, err
 	}
+	// Each load balancer takes a node port, and the default range has fewer than 3,000.
+	options.APIServerFlags = append(options.APIServerFlags, "--service-node-port-range=20000-40000")
 	if c.Plane, err = controlplane.Start(ctx, options); err != nil {
 		return nil, err
 	}

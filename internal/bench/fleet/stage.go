@@ -86,8 +86,11 @@ func (s *stage) queue(ctx context.Context, count int) ([]*v1alpha1.Service, erro
 
 // timeUntil runs begin, and measures how long it takes until count Services pass a check.
 func (s *stage) timeUntil(ctx context.Context, count int, check func(*v1alpha1.Service) bool, begin func() error) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Minute)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	const patience = 2 * time.Minute
+	stuck := time.AfterFunc(patience, cancel)
+	defer stuck.Stop()
 	var now v1alpha1.ServiceList
 	if err := s.Client.List(ctx, &now, client.InNamespace(rig.Namespace), client.Limit(1)); err != nil {
 		return 0, err
@@ -114,10 +117,11 @@ func (s *stage) timeUntil(ctx context.Context, count int, check func(*v1alpha1.S
 			return 0, err
 		case event, open := <-watcher.ResultChan():
 			if !open {
-				return 0, fmt.Errorf("the watch ended with %d of %d Services done", len(passed), count)
+				return 0, fmt.Errorf("no more progress after %d of %d Services", len(passed), count)
 			}
 			if service, ok := event.Object.(*v1alpha1.Service); ok && check(service) {
 				passed[service.Name] = true
+				stuck.Reset(patience)
 			}
 		}
 	}
