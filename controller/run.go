@@ -104,7 +104,7 @@ func (c *Controller) lead(ctx context.Context, host manager.Manager) error {
 	if err := workers.Watch(runtimesource.Kind(host.GetCache(), &v1alpha1.Service{}, c.serviceEvents())); err != nil {
 		return err
 	}
-	background.Go(func() { c.events.run(working) })
+	background.Go(func() { c.events.run(working, c.queue.Len) })
 	background.Go(func() {
 		if _, err := host.GetCache().GetInformer(ctx, &v1alpha1.Service{}); err != nil {
 			return
