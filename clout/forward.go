@@ -133,7 +133,7 @@ func theScriptlet(name string) string { return fmt.Sprintf("the scriptlet %q", n
 
 // call runs a call in a worker. Files is nil for one that is about no template.
 func (e *Engine) call(ctx context.Context, files templateFiles, name string, r request, arguments, result any) error {
-	call := worker.Call{Name: name}
+	call := worker.Call{Name: name, Rare: name == "compile"}
 	if r.Limits = e.options.Limits; files != nil {
 		r.Digest, r.Entry, call.Key, call.Files = files.Digest(), files.Entry(), files.Digest(), files.FS()
 	}

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -67,13 +68,17 @@ func (cloutFolder) remove(file *cloutFile) {
 	}
 }
 
+var cloutBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // writeClout keeps the Service's file true. A cache that cannot be written stops nothing.
 func (s *Scope) writeClout(ctx context.Context) error {
 	file := s.memory.file.Load()
 	if file == nil || file.digest != s.template.Digest() || !maps.Equal(file.inputs, s.track.inputs) || !file.intact() {
-		var content bytes.Buffer
+		content, _ := cloutBuffers.Get().(*bytes.Buffer)
+		content.Reset()
+		defer cloutBuffers.Put(content)
 		err := s.evaluate(ctx, func(ctx context.Context) error {
-			return s.instance.WriteClout(ctx, &content, clout.CloutOptions{Format: "yaml"})
+			return s.instance.WriteClout(ctx, content, clout.CloutOptions{Format: "yaml"})
 		})
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/calaf-orchestrator/calaf/internal/apply"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
@@ -64,6 +65,13 @@ func newActor(config *rest.Config, options client.Options) (_ *actor, err error)
 	made := &actor{config: config}
 	if options.HTTPClient, err = rest.HTTPClientFor(config); err != nil {
 		return nil, err
+	}
+	if options.Mapper == nil {
+		discovered, err := apiutil.NewDynamicRESTMapper(config, options.HTTPClient)
+		if err != nil {
+			return nil, err
+		}
+		options.Mapper = &quickMapper{RESTMapper: discovered}
 	}
 	if made.client, err = client.New(config, options); err != nil {
 		return nil, err

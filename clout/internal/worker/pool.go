@@ -21,7 +21,6 @@ type Options struct {
 	// SlowAfter is when a call gives up its place to those that wait, and runs on beside them. The default is a second.
 	SlowAfter time.Duration
 	// IdleFor is how long a worker waits for another call. The default is 30 seconds.
-	// After its first call, it waits for only a sixtieth of that.
 	IdleFor time.Duration
 	Log     *slog.Logger
 }
@@ -36,6 +35,9 @@ type Call struct {
 	Name  string
 	Body  []byte
 	Files fs.FS
+	// Rare says that no call is expected to follow. An idle worker is a second copy of the program in memory,
+	// so one that is started for such a call ends with it, unless other calls are under way.
+	Rare bool
 }
 
 // Pool starts workers when they are needed and has none while it is idle. It is safe for concurrent use.
@@ -141,11 +143,19 @@ func (p *Pool) run(ctx context.Context, worker *process, call Call) ([]byte, err
 	if death, ok := errors.AsType[*Death](err); ok && death.Cause == Crashed {
 		p.options.Log.Debug("a worker process crashed", "call", call.Name, "output", string(worker.stderr.kept))
 	}
-	if reusable {
+	if reusable && call.Rare && worker.expiry == nil && p.alone() {
+		worker.end()
+	} else if reusable {
 		worker.key = call.Key
 		p.put(worker)
 	}
 	return body, err
+}
+
+func (p *Pool) alone() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return len(p.lanes) == 1
 }
 
 func (p *Pool) join(key string) (*lane, error) {
@@ -192,12 +202,7 @@ func (p *Pool) put(worker *process) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.idle = append(p.idle, worker)
-	// Most templates need a worker once, to be compiled, and an idle one is a second copy of the program in memory.
-	idleFor := p.options.IdleFor
-	if worker.served++; worker.served == 1 {
-		idleFor /= 60
-	}
-	worker.expiry = time.AfterFunc(idleFor, func() {
+	worker.expiry = time.AfterFunc(p.options.IdleFor, func() {
 		p.mutex.Lock()
 		at := slices.Index(p.idle, worker)
 		if at >= 0 {

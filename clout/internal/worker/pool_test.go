@@ -125,6 +125,17 @@ func TestWorkerIsReusedAndReplacedWhenKilledIdle(t *testing.T) {
 	}
 }
 
+func TestRareCallLeavesNoWorkerOfItsOwn(t *testing.T) {
+	pool, rare := newPool(t, worker.Options{}), worker.Call{Name: "pid", Rare: true}
+	first, second := do(t, pool, rare), do(t, pool, worker.Call{Name: "pid"})
+	if first == second {
+		t.Error("the worker of a rare call stayed")
+	}
+	if third, fourth := do(t, pool, rare), do(t, pool, rare); third != second || fourth != second {
+		t.Errorf("rare calls went to %s and %s, and not to the idle worker %s", third, fourth, second)
+	}
+}
+
 func TestIdleWorkerEnds(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it looks for the process in /proc")

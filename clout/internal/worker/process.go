@@ -48,8 +48,6 @@ func (d *Death) Error() string {
 var errGone = errors.New("the worker process ended before it took the call")
 
 type process struct {
-	// served counts its calls.
-	served  int
 	command *exec.Cmd
 	encoder *gob.Encoder
 	decoder *gob.Decoder
@@ -57,7 +55,8 @@ type process struct {
 	ending  sync.Once
 
 	// key is that of its last call, whose state it still has.
-	key    string
+	key string
+	// expiry is nil until it has been idle.
 	expiry *time.Timer
 }
 

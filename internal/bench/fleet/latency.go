@@ -39,8 +39,7 @@ func (b *bench) latency(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	slices.Sort(delays)
-	b.check(fmt.Sprintf("%d Services at rest: live value to output, median", count), delays[len(delays)/2].Seconds()*1000, "ms", 100)
-	b.show(fmt.Sprintf("  slowest of %d", len(delays)), delays[len(delays)-1].Seconds()*1000, "ms")
+	b.check(fmt.Sprintf("%d Services at rest: live value to output, median", count), median(delays).Seconds()*1000, "ms", 100)
+	b.show(fmt.Sprintf("  slowest of %d", len(delays)), slices.Max(delays).Seconds()*1000, "ms")
 	return nil
 }

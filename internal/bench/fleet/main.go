@@ -19,6 +19,7 @@ import (
 type bench struct {
 	binary string
 	size   int
+	rounds int
 	// base is the operator's result at the first size.
 	base   *fleetResult
 	missed []string
@@ -28,6 +29,7 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.binary, "binary", "calaf", "the built program")
 	flag.IntVar(&b.size, "services", 500, "how many Services; growth takes ten times as many, and latency twice as many")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often speed takes the floor and the operator")
 	parts := flag.String("parts", "speed,growth,latency,large", "what to measure")
 	flag.Parse()
 	runtimelog.SetLogger(logr.Discard())
@@ -45,6 +47,9 @@ func (b *bench) run(ctx context.Context, parts []string) error {
 	known := map[string]func(context.Context) error{"speed": b.speed, "growth": b.growth, "latency": b.latency, "large": b.large}
 	if at := slices.IndexFunc(parts, func(part string) bool { return known[part] == nil }); at >= 0 {
 		return fmt.Errorf("there is no part %q", parts[at])
+	}
+	if b.size < 1 || b.rounds < 1 {
+		return errors.New("-services and -rounds must be at least 1")
 	}
 	for _, part := range parts {
 		if err := known[part](ctx); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,15 +30,33 @@ type fleetResult struct {
 
 func (r *fleetResult) each(total float64) float64 { return total / float64(r.count) }
 
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+// speed takes the floor and the operator in turns. Times are medians, and memory and requests the highest.
 func (b *bench) speed(ctx context.Context) error {
-	floor, err := b.floor(ctx)
-	if err != nil {
-		return err
+	var (
+		floors, times, cpus []time.Duration
+		r                   = &fleetResult{count: b.size}
+	)
+	for range b.rounds {
+		floor, err := b.floor(ctx)
+		if err != nil {
+			return err
+		}
+		round, err := b.fleet(ctx, b.size, nil)
+		if err != nil {
+			return err
+		}
+		floors, times, cpus = append(floors, floor), append(times, round.elapsed), append(cpus, round.cpu)
+		if r.peak = max(r.peak, round.peak); round.writes >= r.writes {
+			r.traffic = round.traffic
+		}
 	}
-	if b.base, err = b.fleet(ctx, b.size, nil); err != nil {
-		return err
-	}
-	r := b.base
+	floor := median(floors)
+	r.elapsed, r.cpu, b.base = median(times), median(cpus), r
 	b.show(fmt.Sprintf("%d Services: floor", b.size), floor.Seconds(), "s")
 	b.show("  operator", r.elapsed.Seconds(), "s")
 	b.check("  as a multiple of the floor", r.elapsed.Seconds()/floor.Seconds(), "", 2)
@@ -119,7 +138,7 @@ func (b *bench) fleet(ctx context.Context, count int, then func(*stage) error) (
 		if err := s.start(b.binary); err != nil {
 			return err
 		}
-		for ; sampling.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		for ; sampling.Err() == nil; time.Sleep(50 * time.Millisecond) {
 			s.notePeak()
 		}
 		return nil
