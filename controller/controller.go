@@ -87,6 +87,8 @@ type Controller struct {
 	mu       sync.Mutex
 	memories map[types.NamespacedName]*memory
 	warm     list.List
+	// passes counts those that have begun and not ended.
+	passes int
 }
 
 // NewController returns an operator that is ready to run. It makes no request.

@@ -14,7 +14,7 @@ import (
 )
 
 // longestEventDelay is how long good news gives way to Services that wait for a worker.
-const longestEventDelay = time.Minute
+const longestEventDelay = 5 * time.Minute
 
 // eventQueue sends events one at a time, behind the real work. client-go's recorder would drop them after a burst of
 // a thousand, or of 25 for one Service, and these are already sent only on change.
@@ -63,7 +63,7 @@ func (q *eventQueue) run(ctx context.Context, backlog func() int) {
 		case warning := <-q.warnings:
 			q.send(sending, warning)
 		case note := <-q.notes:
-			for ctx.Err() == nil && backlog() > 0 && time.Since(note.FirstTimestamp.Time) < longestEventDelay {
+			for ctx.Err() == nil && backlog() > 0 && len(q.notes) < cap(q.notes)/2 && time.Since(note.FirstTimestamp.Time) < longestEventDelay {
 				select {
 				case warning := <-q.warnings:
 					q.send(sending, warning)

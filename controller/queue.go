@@ -20,10 +20,10 @@ import (
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
 
-// The order in which Services get a worker.
+// The order in which Services get a worker. A pass that comes back from waiting goes ahead of those of its kind that have not begun.
 const (
 	// routine is a restart's settled Services, timers, and the echoes of our own writes.
-	routine = iota
+	routine = 2 * iota
 	// behind is a Service that was changed while no operator ran.
 	behind
 	// changed is a Service whose objects or references have just changed.
@@ -73,7 +73,7 @@ const stepsPerTurn = 50
 // share counts a step, and lets other Services have the worker if this pass has had its turn.
 func (p *pass) share() {
 	if p.steps++; p.steps%stepsPerTurn == 0 {
-		p.yield(func() {})
+		p.yield(nil)
 	}
 }
 
@@ -102,20 +102,14 @@ func (c *Controller) work(_ context.Context, request reconcile.Request) (reconci
 	slow, more := p.resume()
 	p.turn.Store(0)
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if more {
-		p.away = true
-		go func() {
-			slow()
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			p.away = false
-			c.enqueue(key, max(m.priority, m.running), 0)
-		}()
+		c.park(key, m, slow)
 		return reconcile.Result{}, nil
 	}
 
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.passes--
 	p.supersede()
 	m.pass = nil
 	c.keepWarm(m)
@@ -128,6 +122,42 @@ func (c *Controller) work(_ context.Context, request reconcile.Request) (reconci
 		c.enqueue(key, routine, max(time.Until(m.due), time.Millisecond))
 	}
 	return reconcile.Result{}, nil
+}
+
+// Past crowd passes under way, a worker waits with a pass for up to crowdPause before it takes the next Service.
+// Without that, a whole fleet would begin, and hold its stacks and values, while the first lists come in.
+const (
+	crowd      = 128
+	crowdPause = 100 * time.Millisecond
+)
+
+// park runs what a pass waits for, and then queues the pass again. One that waits for nothing has had its turn, and goes last.
+func (c *Controller) park(key types.NamespacedName, m *memory, slow func()) {
+	c.mu.Lock()
+	p, crowded := m.pass, c.passes > crowd
+	if slow == nil {
+		c.enqueue(key, max(m.priority, m.running), 0)
+		c.mu.Unlock()
+		return
+	}
+	p.away = true
+	c.mu.Unlock()
+
+	back := make(chan struct{})
+	go func() {
+		defer close(back)
+		slow()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		p.away = false
+		c.enqueue(key, max(m.priority, m.running)+1, 0)
+	}()
+	if crowded {
+		select {
+		case <-back:
+		case <-time.After(crowdPause):
+		}
+	}
 }
 
 // begin returns the pass that should run now, if any.
@@ -151,6 +181,7 @@ func (c *Controller) begin(key types.NamespacedName) (*memory, *pass) {
 		c.reconcile(c.ctx, key, m, p, woken)
 	})
 	m.pass = p
+	c.passes++
 	return m, p
 }
 

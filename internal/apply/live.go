@@ -79,7 +79,20 @@ func ParseVersion(version string) uint64 {
 	return number
 }
 
+// trimmed stands in for an object's managed fields, and is their fingerprint.
+type trimmed string
+
+// Trim frees the managed fields of an object that is yet to be observed. They take more memory than all the rest of it.
+func Trim(object *unstructured.Unstructured) {
+	if metadata := child(object.Object, "metadata"); metadata != nil {
+		metadata["managedFields"] = trimmed(fingerprint(metadata))
+	}
+}
+
 func fingerprint(metadata map[string]any) string {
+	if known, ok := metadata["managedFields"].(trimmed); ok {
+		return string(known)
+	}
 	entries, _ := metadata["managedFields"].([]any)
 	for _, entry := range entries {
 		entry, _ := entry.(map[string]any)

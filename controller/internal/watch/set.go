@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -123,10 +125,24 @@ func (s *Set) join(user types.NamespacedName, resource schema.GroupVersionResour
 	return objects
 }
 
+// trimming trims each page of a list, since a reflector holds all pages until it has the last.
+type trimming struct{ dynamic.ResourceInterface }
+
+func (t trimming) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	page, err := t.ResourceInterface.List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	for i := range page.Items {
+		apply.Trim(&page.Items[i])
+	}
+	return page, nil
+}
+
 func (s *Set) run(ctx context.Context, id identity, objects *Objects) {
 	defer objects.stop()
 	failure := ErrClosed
-	Follow(ctx, objects.client.Resource(id.resource).Namespace(id.namespace), s.options.Selector, feed{objects}, func(err error) bool {
+	Follow(ctx, trimming{objects.client.Resource(id.resource).Namespace(id.namespace)}, s.options.Selector, feed{objects}, func(err error) bool {
 		if IsPermanent(err) || !isClosed(objects.settled) {
 			failure = err
 			return true

@@ -94,6 +94,7 @@ func (b *bench) growth(ctx context.Context) (err error) {
 
 // restart replaces the operator, and counts its requests until it has written every Clout again.
 func (b *bench) restart(ctx context.Context, s *stage, count int) (traffic, error) {
+	b.show(fmt.Sprintf("%d Services: peak memory before a restart", count), float64(s.peak)/megabyte, "MB")
 	s.operator.End(os.Interrupt)
 	if err := os.RemoveAll(s.Folder + "/cache"); err != nil {
 		return traffic{}, err
