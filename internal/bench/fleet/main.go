@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -20,9 +21,10 @@ type bench struct {
 	binary string
 	size   int
 	rounds int
-	// base is the operator's result at the first size.
-	base   *fleetResult
-	missed []string
+	// base and baseFloor are the results at the first size.
+	base      *fleetResult
+	baseFloor time.Duration
+	missed    []string
 }
 
 func main() {

@@ -42,7 +42,7 @@ func (b *bench) speed(ctx context.Context) error {
 		r                   = &fleetResult{count: b.size}
 	)
 	for range b.rounds {
-		floor, err := b.floor(ctx)
+		floor, err := b.floor(ctx, b.size)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (b *bench) speed(ctx context.Context) error {
 		}
 	}
 	floor := median(floors)
-	r.elapsed, r.cpu, b.base = median(times), median(cpus), r
+	r.elapsed, r.cpu, b.base, b.baseFloor = median(times), median(cpus), r, floor
 	b.show(fmt.Sprintf("%d Services: floor", b.size), floor.Seconds(), "s")
 	b.show("  operator", r.elapsed.Seconds(), "s")
 	b.check("  as a multiple of the floor", r.elapsed.Seconds()/floor.Seconds(), "", 2)
@@ -69,11 +69,16 @@ func (b *bench) speed(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) growth(ctx context.Context) (err error) {
+func (b *bench) growth(ctx context.Context) error {
 	if b.base == nil {
-		if b.base, err = b.fleet(ctx, b.size, nil); err != nil {
+		if err := b.speed(ctx); err != nil {
 			return err
 		}
+	}
+	// The API server's own work grows too: it counts all cluster IPs each time that it gives one out.
+	floor, err := b.floor(ctx, 10*b.size)
+	if err != nil {
+		return err
 	}
 	var restart traffic
 	r, err := b.fleet(ctx, 10*b.size, func(s *stage) (err error) {
@@ -85,6 +90,8 @@ func (b *bench) growth(ctx context.Context) (err error) {
 	}
 	b.show(fmt.Sprintf("%d Services: operator", r.count), r.elapsed.Seconds(), "s")
 	b.check(fmt.Sprintf("  time per Service, as a multiple of that at %d", b.size), r.each(r.elapsed.Seconds())/b.base.each(b.base.elapsed.Seconds()), "", 1.3)
+	b.show("  the same for the floor", floor.Seconds()/10/b.baseFloor.Seconds(), "")
+	b.show("  time as a multiple of the floor", r.elapsed.Seconds()/floor.Seconds(), "")
 	b.show("  CPU per Service", r.each(r.cpu.Seconds()*1000), "ms")
 	b.check("  peak memory with workers, a restart included", float64(r.peak)/megabyte, "MB", 600)
 	b.check("  writes by a restart with no cache", float64(restart.writes), "", 0)
@@ -160,7 +167,7 @@ func (b *bench) fleet(ctx context.Context, count int, then func(*stage) error) (
 }
 
 // floor times a plain client that makes only the requests that no operator can avoid: two applies and one status write each.
-func (b *bench) floor(ctx context.Context) (time.Duration, error) {
+func (b *bench) floor(ctx context.Context, count int) (time.Duration, error) {
 	const placeholder = "placeholder"
 	render := exec.CommandContext(ctx, b.binary, "render", "-", "-o", "json", "-n", rig.Namespace, "-i", "name="+placeholder)
 	render.Stdin, render.Stderr = strings.NewReader(webTemplate), os.Stderr
@@ -173,13 +180,13 @@ func (b *bench) floor(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	defer s.close()
-	services, err := s.queue(ctx, b.size)
+	services, err := s.queue(ctx, count)
 	if err != nil {
 		return 0, err
 	}
 
-	return s.timeUntil(ctx, b.size, instantiated, func() error {
-		return inParallel(b.size, func(i int) error {
+	return s.timeUntil(ctx, count, instantiated, func() error {
+		return inParallel(count, func(i int) error {
 			var list struct{ Items []json.RawMessage }
 			if err := json.Unmarshal([]byte(strings.ReplaceAll(string(rendered), placeholder, nameOf(i))), &list); err != nil {
 				return err
