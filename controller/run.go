@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
@@ -68,6 +71,8 @@ func (c *Controller) newManager() (manager.Manager, error) {
 	duration := c.options.LeaseDuration
 	return manager.New(c.options.Config, manager.Options{
 		Scheme: c.client.Scheme(), Cache: services, Logger: c.libraryLog(), Metrics: metricsserver.Options{BindAddress: "0"},
+		// This mapper knows Services by the time that they are listed, so no failed discovery can stop that.
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return c.client.RESTMapper(), nil },
 		LeaderElection: c.options.LeaderElect, LeaderElectionID: lease, LeaderElectionNamespace: c.options.OperatorNamespace,
 		LeaderElectionReleaseOnCancel: true, LeaseDuration: &duration, RenewDeadline: new(duration * 2 / 3), RetryPeriod: new(duration * 2 / 15),
 	})
@@ -104,16 +109,14 @@ func (c *Controller) lead(ctx context.Context, host manager.Manager) error {
 	if err := workers.Watch(runtimesource.Kind(host.GetCache(), &v1alpha1.Service{}, c.serviceEvents())); err != nil {
 		return err
 	}
+	if _, err := host.GetCache().GetInformer(ctx, &v1alpha1.Service{}); err != nil {
+		return fmt.Errorf("listing the Services: %w", err)
+	}
+	c.vitals.starting.Store(false)
+	c.log.Info("running", "site", c.options.Site, "namespace", c.options.Namespace, "shard", c.options.Shard)
 	background.Go(func() { c.events.run(working, c.queue.Len) })
-	background.Go(func() {
-		if _, err := host.GetCache().GetInformer(ctx, &v1alpha1.Service{}); err != nil {
-			return
-		}
-		c.vitals.starting.Store(false)
-		c.log.Info("running", "site", c.options.Site, "namespace", c.options.Namespace, "shard", c.options.Shard)
-		background.Go(func() { c.collector.run(working) })
-		c.tendFiles(working)
-	})
+	background.Go(func() { c.collector.run(working) })
+	background.Go(func() { c.tendFiles(working) })
 	if err := workers.Start(ctx); err != nil && !errors.Is(err, context.Canceled) {
 		return fmt.Errorf("running the workers: %w", err)
 	}

@@ -6,8 +6,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -104,4 +107,38 @@ func TestMetricsCountServicesCompilesAndPhases(t *testing.T) {
 	w.awaitPage(w.options.MetricsAddress+"/metrics", http.StatusOK,
 		`calaf_services{reason="Ready",state="Instantiated"} 1`+"\n", `calaf_services{reason="InputError",state="Instantiated"} 1`+"\n",
 		"calaf_compiles_total 1\n", `calaf_phase_duration_seconds_count{phase="apply"}`, "calaf_compile_cache_hits_total")
+}
+
+// failNth fails two requests in a row, once left has counted down to them.
+type failNth struct {
+	left *atomic.Int32
+	next http.RoundTripper
+}
+
+func (f failNth) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Query().Get("watch") != "true" {
+		if left := f.left.Add(-1); left == 0 || left == -1 {
+			return nil, errCut
+		}
+	}
+	return f.next.RoundTrip(request)
+}
+
+// The cache is tended only once start-up has gone all the way.
+func TestStartUpOutlivesTheFailureOfAnyRequest(t *testing.T) {
+	w := newWorld(t, func(o *controller.Options) { o.Resync = 50 * time.Millisecond })
+	w.submit("s", inline(topology(settings("a", "x"))))
+	service := w.awaitReady("s")
+	var left atomic.Int32
+	w.options.Config = rest.CopyConfig(w.options.Config)
+	w.options.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return failNth{&left, next} })
+	for n := int32(1); left.Load() <= 0; n++ {
+		w.crash()
+		left.Store(n)
+		w.start()
+		for range 2 {
+			w.eventually(fmt.Sprint("the Clout to be back after a failure of request ", n), func() error { return checkCloutFile(service) })
+			must(t, os.Remove(service.Status.CloutPath))
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -76,7 +77,7 @@ func (s *soak) close(failed bool) {
 	}
 	for _, t := range s.sites() {
 		if t.operator != nil {
-			t.operator.End(os.Kill)
+			t.operator.End(syscall.SIGQUIT) // This adds its stacks to its log.
 		}
 		if t.proxy != nil {
 			t.proxy.Close()
