@@ -124,6 +124,9 @@ func (a *app) explain(err error) string {
 	case apierrors.IsUnauthorized(status):
 		return fmt.Sprintf("the cluster at %s does not accept your credentials: log in again, or choose another user with --context", host)
 	case apierrors.HasStatusCause(status, corev1.NamespaceTerminatingCause):
+	case apierrors.IsForbidden(status) && apierrors.IsUnexpectedServerError(status):
+		// Discovery's refusals come without the server's words.
+		return fmt.Sprintf("the cluster at %s does not let you list its APIs: log in, or choose another user with --context", host)
 	case apierrors.IsForbidden(status):
 		return fmt.Sprintf("%v; ask the cluster's administrator for that right, or choose another user with --context", status)
 	case apierrors.IsNotFound(status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces":

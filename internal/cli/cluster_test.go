@@ -85,6 +85,7 @@ func clusterParams(t *testing.T, dir string, plane func() *controlplane.Plane) t
 		}
 		s.namespace, env.Values["cluster"] = namespace.Name, s
 		env.Setenv("NS", s.namespace)
+		env.Setenv("SERVER", s.plane.Config.Host)
 		for flag, value := range map[string]string{"cache": filepath.Join(env.WorkDir, ".cache"), "health_address": "0", "metrics_address": "0"} {
 			env.Setenv(operatorEnvironment+flag, value)
 		}
