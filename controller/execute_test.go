@@ -275,21 +275,31 @@ func TestStateHooksRunAsThingsHappen(t *testing.T) {
 }
 
 func TestNodeStatesRollUpFromASubstitute(t *testing.T) {
-	w := newWorld(t)
 	child := scripted(runner("a", "", scriptlet("drain", "refuse"), scriptlet("break", "fail"), scriptlet("fine", "nothing")),
 		"nothing", "", "refuse", refuse, "fail", "throw new Error('out of disk')")
-	const abstractType = "node_types:\n  Abstract: {}\n"
+	const abstractType = "node_types:\n  Outer: {}\n"
 	child = strings.Replace(child, "node_types:\n", abstractType, 1)
-	w.register("child", strings.Replace(child, "  outputs:\n", "  substitution_mappings: { node_type: Abstract }\n  outputs:\n", 1))
-	w.submit("s", inline(strings.Replace(topology("    part: { type: Abstract, directives: [ substitute ] }\n"), "node_types:\n", abstractType, 1)))
-	w.awaitReady("s")
-	w.edit("s", mode("drain"))
-	w.awaitNode("s", "part", v1alpha1.ModeRejected, "calls are in progress")
-	w.edit("s", mode("break"))
-	w.awaitNode("s", "part", v1alpha1.ModeFailed, "out of disk")
-	w.edit("s", mode("fine"))
-	w.awaitReady("s")
-	w.atRest()
+	child = strings.Replace(child, "  outputs:\n", "  substitution_mappings: { node_type: Outer }\n  outputs:\n", 1)
+	for _, site := range []string{"central", "edge"} {
+		t.Run(site, func(t *testing.T) {
+			w := newWorld(t)
+			if site == "edge" {
+				edge := newSite(t, site)
+				edge.start()
+				w.delegateTo(edge)
+			}
+			w.register("child", child)
+			w.submit("s", inline(composed(abstract("part", "Outer"), provisioning("part", "sites: [ "+site+" ]"))))
+			w.awaitReady("s")
+			w.edit("s", mode("drain"))
+			w.awaitNode("s", "part", v1alpha1.ModeRejected, "calls are in progress")
+			w.edit("s", mode("break"))
+			w.awaitNode("s", "part", v1alpha1.ModeFailed, "out of disk")
+			w.edit("s", mode("fine"))
+			w.awaitReady("s")
+			w.atRest()
+		})
+	}
 }
 
 func TestRevisionDropsTheStateThatNoLongerFits(t *testing.T) {
