@@ -145,7 +145,7 @@ func (e *Engine) call(ctx context.Context, files templateFiles, name string, r r
 		return fmt.Errorf("calling a worker process: %w", err)
 	}
 	body, err := e.pool.Do(ctx, call)
-	if death, ok := errors.AsType[*worker.Death](err); ok {
+	if death, ok := errors.AsType[*worker.Death](err); ok && death.Cause != worker.Killed {
 		problems := Problems{{File: r.Entry, Message: death.Error()}}
 		return &tracedError{problems.Error(), []error{problems, death}}
 	}

@@ -151,7 +151,9 @@ func (s *Scope) fallBack(fault error) *Scope {
 
 // release keeps what this pass has learned, and lets go of the watches that it did not need.
 func (s *Scope) release() {
-	s.reader.Done()
+	if s.reader.Done(); s.reader.Blind() {
+		s.requeueAfter(s.interval())
+	}
 	if s.committed && !s.fallback {
 		s.memory.lastGood = track{}
 	}

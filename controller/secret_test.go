@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,4 +79,24 @@ func TestSecretValueAppearsNowhere(t *testing.T) {
 			t.Errorf("the secret shows in: %s", seen.String()[max(0, at-200):at+len(form)])
 		}
 	}
+}
+
+func TestInputIsFollowedThoughItsWatchFailedAtFirst(t *testing.T) {
+	w := newWorld(t)
+	w.create(configMapKind, "given", "data: {value: first}")
+	failed := false
+	w.operator.intercept(func(request *http.Request) error {
+		if strings.HasSuffix(request.URL.Path, "/configmaps") && !failed {
+			failed = true
+			return errCut
+		}
+		return nil
+	})
+	w.submit("s", inline(topology(thing("a", secretKind, "metadata: { labels: { v: "+theValue+" } }"))), func(s *v1alpha1.Service) {
+		s.Spec.InputsFrom = []v1alpha1.InputsSource{{ConfigMapRef: &v1alpha1.LocalReference{Name: "given"}}}
+	})
+	w.awaitReady("s")
+	w.atRest()
+	w.patch(configMapKind, "given", "data: {value: second}")
+	w.awaitField(secretKind, "a", "metadata.labels.v", "second")
 }

@@ -214,8 +214,10 @@ func (s *Scope) catalog(ctx context.Context) ([]candidate, error) {
 		if tree, loaded.err = s.catalogTree(ctx, entry); loaded.err == nil {
 			loaded.template, loaded.err = s.compileTree(ctx, tree)
 		}
-		// Passing over a template that is only out of reach could put another in its place.
-		if err := loaded.err; isSuperseded(err) || (err != nil && entry.Substitutes != "" && !sourceFailure(err).stalled) {
+		// Passing over a template that is only out of reach could put another in its place. Only one in a
+		// registry that was no substitute when it was registered is, and the interval brings it back.
+		mayFit := entry.Substitutes != "" || entry.Registry == ""
+		if err := loaded.err; isSuperseded(err) || (err != nil && mayFit && !sourceFailure(err).stalled) {
 			return nil, transient(v1alpha1.ReasonSubstitutionError, fmt.Errorf("reading template %q of the catalog: %w", entry.Name, err))
 		}
 		candidates = append(candidates, loaded)

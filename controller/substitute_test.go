@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -197,4 +198,26 @@ func TestStoredTemplatesThatNothingUsesAreCollected(t *testing.T) {
 	w.awaitGone(secretKind, first)
 	w.get(secretKind, second)
 	w.atRest()
+}
+
+func TestFailedReadOfTheCatalogIsRetried(t *testing.T) {
+	w := newWorld(t)
+	tree, err := source.Inline([]byte(leaf("Outer", "made")))
+	must(t, err)
+	w.registerTree(store.Entry{Name: "real"}, tree)
+	failed := false
+	w.operator.intercept(func(request *http.Request) error {
+		wholeSecret := !strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata")
+		if strings.HasSuffix(request.URL.Path, store.TemplateSecretName(tree.Digest())) && wholeSecret && !failed {
+			failed = true
+			return errCut
+		}
+		return nil
+	})
+	w.submit("s", inline(composed(abstract("part", "Outer"))))
+	w.awaitReady("s")
+	w.operator.intercept(nil)
+	if !failed {
+		t.Error("no read was failed")
+	}
 }

@@ -22,6 +22,8 @@ const (
 	Crashed Cause = iota
 	OutOfTime
 	OutOfMemory
+	// Killed is a signal from outside, which is no fault of the call.
+	Killed
 )
 
 // Death is the error of a call whose worker died in it.
@@ -39,6 +41,8 @@ func (d *Death) Error() string {
 		return fmt.Sprintf("%s ran past the time limit of %s", d.What, d.Time)
 	case OutOfMemory:
 		return fmt.Sprintf("%s needed more than the memory limit of %d MiB", d.What, d.Memory>>20)
+	case Killed:
+		return fmt.Sprintf("%s lost its worker process (%s), perhaps because the machine is short of memory", d.What, d.Detail)
 	default:
 		return fmt.Sprintf("%s crashed its worker process (%s)", d.What, d.Detail)
 	}
@@ -143,6 +147,8 @@ func (p *process) death(stage Stage, late bool) *Death {
 	case stage.Memory > 0 && bytes.HasPrefix(p.stderr.kept, []byte("SIGSEGV")):
 		// A bad pointer in Go code is a panic. This is the runtime, using a mapping that the system has refused.
 		death.Cause = OutOfMemory
+	case code < 0 && len(p.stderr.kept) == 0:
+		death.Cause = Killed
 	case len(p.stderr.kept) > 0:
 		line, _, _ := bytes.Cut(p.stderr.kept, []byte("\n"))
 		death.Detail = string(bytes.TrimPrefix(line[:min(len(line), 200)], []byte("panic: ")))

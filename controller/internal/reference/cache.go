@@ -6,6 +6,7 @@ package reference
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -151,14 +152,14 @@ func (c *Cache) invalidate(at place, stale func(*answer) bool) {
 	}
 }
 
-// follow makes sure that changes in a place are noticed, and says whether they are.
-func (c *Cache) follow(ctx context.Context, at place) bool {
+// follow makes sure that changes in a place are noticed, or says why they are not.
+func (c *Cache) follow(ctx context.Context, at place) error {
 	if c.options.ClusterWide {
 		at.namespace = ""
 	}
 	mapping, err := c.options.Client.RESTMapper().RESTMapping(at.kind.GroupKind(), at.kind.Version)
 	if err != nil {
-		return false
+		return err
 	}
 	c.mu.Lock()
 	f := c.feeds[at]
@@ -170,30 +171,36 @@ func (c *Cache) follow(ctx context.Context, at place) bool {
 	c.mu.Unlock()
 	select {
 	case <-f.settled:
-		return f.following
+		return f.failure
 	case <-ctx.Done():
-		return false
+		return context.Cause(ctx)
 	}
 }
 
 // feed is a reflector's store that stores nothing.
 type feed struct {
-	cache *Cache
-	place place
-	// following may be read once settled is closed.
+	cache     *Cache
+	place     place
 	following bool
-	settled   chan struct{}
+	// failure is why it never began. It may be read once settled is closed.
+	failure error
+	settled chan struct{}
 }
 
 func (f *feed) run(mapping *meta.RESTMapping) {
 	resource := f.cache.options.Metadata.Resource(mapping.Resource).Namespace(f.place.namespace)
-	watch.Follow(f.cache.ctx, resource, "", f, func(err error) bool { return watch.IsPermanent(err) || !f.following })
+	failure := watch.ErrClosed
+	watch.Follow(f.cache.ctx, resource, "", f, func(err error) bool {
+		failure = err
+		return watch.IsPermanent(err) || !f.following
+	})
 	f.cache.mu.Lock()
 	delete(f.cache.feeds, f.place)
 	f.cache.mu.Unlock()
 	if f.following {
 		f.cache.invalidate(f.place, func(*answer) bool { return true })
 	} else {
+		f.failure = fmt.Errorf("watching %s: %w", mapping.Resource.GroupResource(), failure)
 		close(f.settled)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/calaf-orchestrator/calaf/controller/internal/watch"
 )
 
 // Reader is a [client.Reader] for one pass over one Service. What it reads becomes what the Service depends on,
@@ -20,9 +23,13 @@ type Reader struct {
 	cache *Cache
 	user  types.NamespacedName
 
-	mu   sync.Mutex
-	used map[*answer]struct{}
+	mu    sync.Mutex
+	used  map[*answer]struct{}
+	blind atomic.Bool
 }
+
+// Blind says that it has read something that the operator may not watch, and whose change will wake nobody.
+func (r *Reader) Blind() bool { return r.blind.Load() }
 
 // For returns a Reader for a Service.
 func (c *Cache) For(user types.NamespacedName) *Reader { return &Reader{cache: c, user: user} }
@@ -66,8 +73,11 @@ func (r *Reader) ask(ctx context.Context, into runtime.Object, namespace string,
 		kind.Kind = strings.TrimSuffix(kind.Kind, "List")
 	}
 	at := place{kind, namespace}
-	if !r.cache.follow(ctx, at) {
+	if err := r.cache.follow(ctx, at); watch.IsPermanent(err) {
+		r.blind.Store(true)
 		return read()
+	} else if err != nil {
+		return err
 	}
 
 	// The answer is registered before it is read, so that no change can slip in between.
