@@ -84,6 +84,9 @@ func TestSecretValueAppearsNowhere(t *testing.T) {
 func TestInputIsFollowedThoughItsWatchFailedAtFirst(t *testing.T) {
 	w := newWorld(t)
 	w.create(configMapKind, "given", "data: {value: first}")
+	// Storing the template would wake the Service for a second pass.
+	template := topology(thing("a", secretKind, "metadata: { labels: { v: "+theValue+" } }"))
+	w.register("stored", template)
 	failed := false
 	w.operator.intercept(func(request *http.Request) error {
 		if strings.HasSuffix(request.URL.Path, "/configmaps") && !failed {
@@ -92,7 +95,7 @@ func TestInputIsFollowedThoughItsWatchFailedAtFirst(t *testing.T) {
 		}
 		return nil
 	})
-	w.submit("s", inline(topology(thing("a", secretKind, "metadata: { labels: { v: "+theValue+" } }"))), func(s *v1alpha1.Service) {
+	w.submit("s", inline(template), func(s *v1alpha1.Service) {
 		s.Spec.InputsFrom = []v1alpha1.InputsSource{{ConfigMapRef: &v1alpha1.LocalReference{Name: "given"}}}
 	})
 	w.awaitReady("s")
