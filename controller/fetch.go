@@ -215,6 +215,8 @@ func (s *Scope) lookIfDue(known *origin) {
 		defer c.wakeAs(key, routine)
 		defer close(pending.done)
 		defer recoverInto(&pending.err)
+		// Time has passed, in which an answer from just after the common zero would have become too old.
+		request.MaxAge = time.Since(since)
 		pending.tree, pending.err = c.fetcher.Fetch(c.ctx, request)
 	}()
 }

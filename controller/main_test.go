@@ -56,7 +56,7 @@ func planeOf(t *testing.T, site string) *sharedPlane {
 	plane := stored.(*sharedPlane)
 	plane.once.Do(func() {
 		if plane.err = plane.start(site); plane.err == nil {
-			plane.err = crds.Ensure(context.Background(), plane.admin)
+			plane.err = crds.Establish(context.Background(), plane.admin)
 		}
 	})
 	if plane.err != nil {

@@ -43,10 +43,7 @@ func TestCluster(t *testing.T) {
 	plane := startPlane(t)
 	c, err := connect(plane.Config, "")
 	if err == nil {
-		err = crds.Ensure(t.Context(), c)
-	}
-	if err == nil {
-		err = eventually(func() error { _, err := (&app{}).registryNames(t.Context(), c); return err })
+		err = crds.Establish(t.Context(), c)
 	}
 	if err != nil {
 		t.Fatal(err)

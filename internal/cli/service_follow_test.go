@@ -23,11 +23,11 @@ func TestWatchOutlastsARestartOfTheAPIServer(t *testing.T) {
 	}
 	c, err := connect(plane.Config, "default")
 	must(err)
-	must(crds.Ensure(ctx, c))
+	must(crds.Establish(ctx, c))
 	create := func(name string) *turandot.Service {
 		service := c.serviceOf(turandot.ServiceTemplate{Inline: "text"})
 		service.Name = name
-		must(eventually(func() error { return c.Create(ctx, service) }))
+		must(c.Create(ctx, service))
 		return service
 	}
 	first := create("first")

@@ -5,14 +5,18 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/calaf-orchestrator/calaf/assets"
+	reposure "github.com/calaf-orchestrator/calaf/resources/reposure.puccini.cloud/v1alpha1"
 	"github.com/calaf-orchestrator/calaf/resources/turandot.puccini.cloud/v1alpha1"
 )
 
@@ -26,6 +30,26 @@ func Ensure(ctx context.Context, c client.Client) error {
 		return err
 	}
 	return ensure(ctx, c, assets.RegistryCRD, 1)
+}
+
+// Establish is [Ensure], and then waits until c can use both kinds. It is for a client with all rights.
+func Establish(ctx context.Context, c client.Client) error {
+	if err := Ensure(ctx, c); err != nil {
+		return err
+	}
+	for _, kind := range []schema.GroupVersionKind{v1alpha1.SchemeGroupVersion.WithKind("ServiceList"), reposure.SchemeGroupVersion.WithKind("RegistryList")} {
+		var last error
+		err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			list := &unstructured.UnstructuredList{}
+			list.SetGroupVersionKind(kind)
+			last = c.List(ctx, list, client.Limit(1))
+			return last == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for the CRDs to be served: %w", last)
+		}
+	}
+	return nil
 }
 
 // IsCurrent says whether the cluster's Service CRD is this program's or a later one.

@@ -40,7 +40,7 @@ func TestRegistries(t *testing.T) {
 	check(t, errors.Join(corev1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), reposure.AddToScheme(scheme)))
 	c, err := client.New(plane.Config, client.Options{Scheme: scheme})
 	check(t, err)
-	check(t, crds.Ensure(ctx, c))
+	check(t, crds.Establish(ctx, c))
 
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
 	auth := base64.StdEncoding.EncodeToString([]byte(server.Username + ":" + server.Password))

@@ -62,10 +62,7 @@ func Start(ctx context.Context) (_ *Cluster, err error) {
 	if c.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
 		return nil, err
 	}
-	if err := crds.Ensure(ctx, c.Client); err != nil {
-		return nil, err
-	}
-	return c, Until(ctx, time.Minute, func() error { return c.Client.List(ctx, &v1alpha1.ServiceList{}) })
+	return c, crds.Establish(ctx, c.Client)
 }
 
 // KubeconfigPath is the file with the administrator's kubeconfig.

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/calaf-orchestrator/calaf/internal/controlplane"
@@ -45,15 +43,8 @@ func (s *Site) start(ctx context.Context, number int, namespace string, options 
 		return err
 	}
 	// The operator would do this too, but a Service can be created only afterwards.
-	if err := crds.Ensure(ctx, s.Client); err != nil {
+	if err := crds.Establish(ctx, s.Client); err != nil {
 		return err
-	}
-	// Discovery lists a new kind a moment after it is served.
-	err = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		return s.Client.List(ctx, &v1alpha1.ServiceList{}) == nil, nil
-	})
-	if err != nil {
-		return fmt.Errorf("waiting for site %s to take Services: %w", s.Name, err)
 	}
 
 	objects := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}}
