@@ -45,8 +45,18 @@ func (d cloutFolder) pathOf(service *v1alpha1.Service) string {
 	return filepath.Join(string(d), name[:min(len(name), longest)]+"-"+string(service.UID)+".yaml")
 }
 
-// write replaces a file in one step, so that a reader never sees half of it.
-func (d cloutFolder) write(path string, content []byte) (fs.FileInfo, error) {
+// write tries again if the folder is wiped under it, which is no cause for a warning.
+func (d cloutFolder) write(path string, content []byte) (written fs.FileInfo, err error) {
+	for range 3 {
+		if written, err = d.replace(path, content); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return written, err
+}
+
+// replace writes a file in one step, so that a reader never sees half of it.
+func (d cloutFolder) replace(path string, content []byte) (fs.FileInfo, error) {
 	if err := os.MkdirAll(string(d), 0o750); err != nil {
 		return nil, err
 	}

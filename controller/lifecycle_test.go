@@ -150,7 +150,8 @@ func TestCloutFileIsRestored(t *testing.T) {
 
 	for _, damage := range []func() error{
 		func() error { return os.WriteFile(service.Status.CloutPath, []byte("junk"), 0o600) },
-		func() error { return os.RemoveAll(w.options.CacheDirectory) },
+		// Removing it could fail, since the operator fills it again at once.
+		func() error { return os.Rename(w.options.CacheDirectory, filepath.Join(t.TempDir(), "wiped")) },
 	} {
 		must(t, damage())
 		w.eventually("the file to be restored", func() error { return checkCloutFile(service) })
