@@ -49,6 +49,9 @@ func handle(job *worker.Job) []byte {
 	case "refused mapping":
 		fmt.Fprintln(os.Stderr, "SIGSEGV: segmentation violation")
 		os.Exit(2)
+	case "refused thread":
+		fmt.Fprintln(os.Stderr, "runtime/cgo: pthread_create failed: Resource temporarily unavailable")
+		os.Exit(2)
 	case "panic":
 		panic("out of luck")
 	case "files":
@@ -96,6 +99,7 @@ func TestDeathFailsOneCall(t *testing.T) {
 		"gulp":            "the gulp needed more than the memory limit of 64 MiB",
 		"recursion":       "the recursion needed more than the memory limit of 64 MiB",
 		"refused mapping": "the refused mapping needed more than the memory limit of 64 MiB",
+		"refused thread":  "the refused thread needed more than the memory limit of 64 MiB",
 		"panic":           "the panic crashed its worker process (out of luck)",
 	} {
 		before := do(t, pool, worker.Call{Name: "pid"})

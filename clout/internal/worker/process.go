@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 	"sync"
 	"time"
 )
@@ -144,8 +145,9 @@ func (p *process) death(stage Stage, late bool) *Death {
 		death.Cause = OutOfTime
 	case code == exitMemory || wrote("out of memory") || wrote("cannot allocate memory") || wrote("stack overflow"):
 		death.Cause = OutOfMemory
-	case stage.Memory > 0 && bytes.HasPrefix(p.stderr.kept, []byte("SIGSEGV")):
-		// A bad pointer in Go code is a panic. This is the runtime, using a mapping that the system has refused.
+	case stage.Memory > 0 && !wrote("panic: ") && (wrote("SIGSEGV") || wrote("pthread_create failed") || wrote("failed to create new OS thread") ||
+		strings.Contains(death.Detail, "segmentation fault")):
+		// A bad pointer in Go code is a panic. These are the runtime's ends when the system refuses it a mapping or a thread's stack.
 		death.Cause = OutOfMemory
 	case code < 0 && len(p.stderr.kept) == 0:
 		death.Cause = Killed
