@@ -112,7 +112,7 @@ imports:
 - short.yaml
 - { file: sub/long.yaml, namespace_prefix: a }
 - named: { file: named.yaml }
-- url: ../shared/up.yaml
+- url: ../common/up.yaml
 - profile: example:1
 - /rooted.yaml
 - profiles/kubernetes/1.0/profile.yaml
@@ -127,7 +127,7 @@ topology_template:
       interfaces: { i: { operations: { o: { implementation: { primary: op.sh } } } } }
 `, "\n", "\r\n"),
 		"app/short.yaml": "imports: [main.yaml]", "app/sub/long.yaml": "imports: [near.yaml]\nbroken: [", "app/sub/near.yaml": "",
-		"app/named.yaml": "", "shared/up.yaml": "", "app/rooted.yaml": "", "app/mine.yaml": "profile: example:1\n",
+		"app/named.yaml": "", "common/up.yaml": "", "app/rooted.yaml": "", "app/mine.yaml": "profile: example:1\n",
 		"app/js/mine.js": "require('./lib')", "app/js/lib.js": "", "app/chart/templates/a.yaml": "", "app/chart/.DS_Store": "",
 		"app/run.sh": "", "app/op.sh": "", "app/merged.txt": "", "app/unrelated.txt": "", "app/other.yaml": "profile: other\n",
 	}.write(t, t.TempDir())
@@ -137,12 +137,12 @@ topology_template:
 
 	t.Chdir(filepath.Join(folder, "app"))
 	tree := fetch(t, source.Options{}, "main.yaml")
-	all := []string{"shared/up.yaml"}
+	all := []string{"common/up.yaml"}
 	for _, name := range own {
 		all = append(all, "app/"+name)
 	}
 	wantFiles(t, tree, all...)
-	if entry, up := tree.Display(tree.Entry()), tree.Display("shared/up.yaml"); entry != "main.yaml" || up != filepath.FromSlash("../shared/up.yaml") {
+	if entry, up := tree.Display(tree.Entry()), tree.Display("common/up.yaml"); entry != "main.yaml" || up != filepath.FromSlash("../common/up.yaml") {
 		t.Errorf("Display gave %q and %q", entry, up)
 	}
 }
